@@ -1,0 +1,1 @@
+"""All around a battle: players, rooms, cups, maps, the API and its pages."""

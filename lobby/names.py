@@ -1,0 +1,47 @@
+"""What people may call themselves, their cups and their maps: any script, on one line."""
+
+import unicodedata
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator, StringConstraints
+
+# These would reorder the text that follows a name, wherever it is shown.
+_DIRECTION_OVERRIDES = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
+# Letters and symbols by their category, yet drawn as nothing.
+_BLANKS = frozenset("\u115f\u1160\u2800\u3164\uffa0")
+
+
+def folded(name: str) -> str:
+    """Return what two names share when they differ only in case, width or unseen characters."""
+    plain = unicodedata.normalize("NFKC", name).casefold()
+    return " ".join("".join(filter(_is_drawn, plain)).split())
+
+
+def _is_drawn(character: str) -> bool:
+    return character not in _BLANKS and unicodedata.category(character) != "Cf"
+
+
+def _tidy(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    return " ".join(unicodedata.normalize("NFC", value).split())
+
+
+def _check(name: str) -> str:
+    for character in name:
+        if character in _DIRECTION_OVERRIDES or unicodedata.category(character) in ("Cc", "Cs"):
+            raise ValueError(f"must not contain the control character U+{ord(character):04X}")
+    if not folded(name):
+        raise ValueError("must contain a visible character")
+    return name
+
+
+_TIDY, _CHECK = BeforeValidator(_tidy), AfterValidator(_check)
+
+Name = Annotated[str, StringConstraints(min_length=1, max_length=40), _TIDY, _CHECK]
+"""The name of a player or a map."""
+
+Title = Annotated[str, StringConstraints(min_length=3, max_length=60), _TIDY, _CHECK]
+"""The name of a cup."""
+
+GameName = Annotated[str, StringConstraints(min_length=1, max_length=64)]

@@ -1,0 +1,47 @@
+"""The database's format: numbered migrations, counted in `PRAGMA user_version`."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+_MIGRATIONS = Path(__file__).parent / "migrations"
+
+
+class StoreError(Exception):
+    """The database cannot be used. The message tells the operator why."""
+
+
+def migrations() -> dict[int, Path]:
+    """Return each migration's file by the format that it leads to, oldest first."""
+    return {int(file.name[:3]): file for file in sorted(_MIGRATIONS.glob("*.sql"))}
+
+
+def migrate(path: Path) -> None:
+    """Create the database or bring it up to date, one whole migration at a time. Blocks."""
+    known = migrations()
+    try:
+        # It holds password hashes, and SQLite gives its side files the same permissions.
+        if not path.exists():
+            path.touch(mode=0o600)
+        found = _format_of(path)
+        if found > max(known):
+            raise StoreError(
+                f"{path} has format {found}, and this Tiltyard reads formats up to {max(known)}."
+                " It was left untouched: upgrade Tiltyard, or restore a backup."
+            )
+        with closing(sqlite3.connect(path, isolation_level=None)) as db:
+            db.execute("PRAGMA journal_mode = WAL")
+            for number, file in known.items():
+                if number > found:
+                    script = file.read_text(encoding="utf-8")
+                    db.executescript(
+                        f"BEGIN IMMEDIATE;\n{script}\nPRAGMA user_version = {number};\nCOMMIT;"
+                    )
+    except (sqlite3.Error, OSError) as error:
+        raise StoreError(f"Cannot open the database {path}: {error}.") from error
+
+
+def _format_of(path: Path) -> int:
+    # Read-only, because closing a writable connection folds the WAL into the file.
+    with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as db:
+        return int(db.execute("PRAGMA user_version").fetchone()[0])
