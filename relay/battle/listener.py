@@ -1,0 +1,55 @@
+"""What the relay tells, and asks of, whoever runs rooms and cups on it."""
+
+from aiohttp import web
+
+from relay.battle.terms import BattleInfo, Result
+from tiltyard.messages import Manifest, Side
+
+
+class Listener:
+    """Hears every battle. As it stands, it is a relay with no lobby.
+
+    The plain methods run on the frame path: they must be quick, and must not wait.
+    """
+
+    def host_ready(self, game: str, manifest: Manifest) -> None:
+        """A host said hello, or has room for a battle again."""
+
+    def frame(self, battle: str, side: Side, message: bytes) -> None:
+        """A side's own view of a room's battle: `{"type":"frame","t":…}`, ready to send as text.
+
+        A frame too large for one message comes as several, all but the last with `more`.
+        """
+
+    def awaiting(self, battle: str, mask: int) -> None:
+        """The host changed whose idle clock runs. A battle begins with 3: both."""
+
+    def activity(self, battle: str, side: Side) -> None:
+        """A player who is connected to the host directly gave some input."""
+
+    def rejected(self, battle: str, side: Side, message: str) -> None:
+        """The host refused a player's command."""
+
+    def host_presence(self, battle: str, present: bool) -> None:
+        """The battle's host dropped, or resumed it. If it stays away, `ended` follows."""
+
+    async def ended(self, battle: BattleInfo, result: Result) -> None:
+        """Store a result, whoever decided it, and return once it is safe.
+
+        Until it returns, the host is not answered. If it raises it is called again, and also after
+        a restart, so it must count a battle once.
+        """
+
+    async def revealed(self, battle: BattleInfo) -> None:
+        """The result is public now: the stream showed it, was stopped, or was never live.
+
+        It follows `ended`, and is repeated in the same way.
+        """
+
+    async def identify(self, request: web.Request) -> str | None:
+        """The id of the player whose cookie or bearer token this request carries, if any."""
+        return None
+
+    async def listed(self, battles: list[BattleInfo], player_id: str | None) -> list[BattleInfo]:
+        """Which of these live battles LIVE shows to this viewer."""
+        return battles

@@ -1,0 +1,57 @@
+"""What is settled about a battle before it begins, and after it has ended."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+from tiltyard.messages import Manifest, Map, Players, Side
+
+
+class Terms(BaseModel):
+    """A battle's fixed facts. They head its log, so they come back after a restart."""
+
+    model_config = ConfigDict(frozen=True)
+
+    game: str
+    players: Players
+    map: Map
+    delay_s: float | int | None = None
+    """The delay that it begins with; None when it is not live."""
+    capped: bool = True
+    """Whether it counts toward `max_live`, as all do outside cups."""
+    follows: str | None = None
+    """The series' previous battle, whose spectators are carried on. It waits behind that one."""
+    behind: tuple[str, ...] = ()
+    """Battles whose results its existence would spoil. It is hidden until they are public."""
+    caption: str | None = None
+    tag: dict[str, Any] = {}
+    """The lobby's own notes, such as the room and the cup. Never sent to a client."""
+
+
+class BattleInfo(Terms):
+    """The terms, and what the relay adds to them."""
+
+    id: str
+    manifest: Manifest
+    began_at: float
+    """Seconds since the epoch, as every `_at` here."""
+    ref: str | None = None
+    """The host's name for a battle that it opened; None for a room's."""
+
+    def has_player(self, player_id: str | None) -> bool:
+        return player_id in (self.players.blue.id, self.players.red.id)
+
+
+class Result(BaseModel):
+    """How a battle ended. Without a winner it counts for no one."""
+
+    model_config = ConfigDict(frozen=True)
+
+    winner: Side | None
+    reason: str | None
+    """The host's word, the one given to `call_off`, `host_lost` or `too_long`."""
+    ended_at: float
+    public_at: float
+    """When the stream is due to show it; `ended_at` if it is not live."""
+    watched: int = 0
+    """How many different viewers there were up to the end."""

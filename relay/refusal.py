@@ -1,0 +1,46 @@
+"""The one way to say no, over HTTP or on a socket."""
+
+from enum import IntEnum
+
+import orjson
+from pydantic import ValidationError
+
+
+class Close(IntEnum):
+    """Why a socket is closed. Below 4500 the client should come back."""
+
+    RESTARTING = 4000
+    SOURCE_LOST = 4001
+    TOO_SLOW = 4002
+    FULL = 4003
+    REFUSED = 4500
+    STOPPED = 4501
+    REPLACED = 4502
+
+
+class Refusal(Exception):
+    """Raised in a handler, it becomes problem+json, or a problem page for a browser."""
+
+    def __init__(self, code: str, message: str, status: int = 400, **details: object) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.status = status
+        self.details = details
+
+    @classmethod
+    def from_invalid(cls, error: ValidationError, code: str = "bad_message") -> "Refusal":
+        """Name the first field at fault, and never repeat its value: it may be a secret."""
+        first = error.errors(include_input=False)[0]
+        field = ".".join(str(part) for part in first["loc"])[:200]
+        return cls(code, f"{field}: {first['msg']}" if field else first["msg"], field=field)
+
+    @property
+    def close_code(self) -> Close:
+        """For a socket that this refusal turns away."""
+        if self.code == "shutting_down":
+            return Close.RESTARTING
+        return {429: Close.FULL, 503: Close.SOURCE_LOST}.get(self.status, Close.REFUSED)
+
+    def as_message(self, **about: str) -> bytes:
+        return orjson.dumps({"type": "error", "code": self.code, "message": self.message, **about})

@@ -1,0 +1,78 @@
+"""What an operator can set about the relay."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BaseModel, Field, IPvAnyNetwork, field_validator
+
+Seconds = Annotated[int, Field(ge=0)] | Annotated[float, Field(ge=0, allow_inf_nan=False)]
+MB = 1_000_000
+
+
+class RelaySettings(BaseModel):
+    bind: str = Field("127.0.0.1", description="The address to listen on.")
+    port: int = Field(8080, ge=0, le=65535, description="The port for pages and sockets.")
+    data: Path = Field(Path("tiltyard-data"), description="The folder for all that is stored.")
+    public_url: str | None = Field(
+        None, pattern=r"^https?://", description="How users reach the server, for links."
+    )
+    host_key: str = Field(
+        "", repr=False, description="What hosts and the operator show. Unset, DATA/host_key."
+    )
+    default_game: str = Field("skirmish", description="The game meant where none is named.")
+    renderers: dict[str, Path] = Field(
+        {}, description="Each game's renderer folder, beside those in DATA/renderers."
+    )
+    trusted_proxies: list[IPvAnyNetwork] = Field(
+        [], description="Whose X-Forwarded-For and X-Forwarded-Proto are believed."
+    )
+    allowed_origins: list[str] = Field(
+        [], description="Other sites whose pages may use the API and the sockets; `*` for any."
+    )
+    redis: str | None = Field(None, repr=False, description="The Redis URL that edges share.")
+    origin_url: str | None = Field(
+        None, pattern=r"^https?://", description="How edges reach the origin, if not where it binds."
+    )
+
+    delays_s: list[Seconds] = Field(
+        [30, 60, 180, 300, 600], min_length=1, description="The delays on offer."
+    )
+    max_live: int = Field(24, ge=0, description="Live matches at once, outside cups.")
+    max_spectators: int = Field(200, ge=1, description="Spectators of one match.")
+    max_spectators_total: int = Field(20_000, ge=1, description="Spectators of one process.")
+    max_seats_per_address: int = Field(
+        50, ge=1, description="Seats of one match for one public address."
+    )
+    max_sockets_per_address: int = Field(
+        200, ge=1, description="Connections from one public address."
+    )
+    max_battles: int = Field(2_000, ge=1, description="Battles being played at once.")
+    max_battle_s: Seconds = Field(4 * 3600, description="A longer battle counts for no one.")
+    max_entities: int = Field(20_000, ge=1, description="Entities in one battle.")
+    max_message_bytes: int = Field(4 * MB, ge=1024, description="One message from a host.")
+    max_frames_per_s: int = Field(
+        1_000, ge=1, description="Frames of one battle, with a burst of 100 seconds' worth."
+    )
+    ring_battle_mb: float = Field(256, gt=0, description="One battle's share of the ring.")
+    ring_total_mb: float = Field(2_048, gt=0, description="The ring, for all battles.")
+    hello_timeout_s: Seconds = Field(10, description="For a socket's first message, or `started`.")
+    host_grace_s: Seconds = Field(60, description="How long a battle waits for a lost host.")
+    stall_timeout_s: Seconds = Field(30, description="A spectator who reads nothing is dropped.")
+    drain_s: Seconds = Field(20, description="After SIGTERM, how long battles may finish.")
+    replay_days: float = Field(90, gt=0, description="Older replays are removed.")
+    replay_disk_mb: float = Field(20_000, gt=0, description="Past this, the oldest are removed.")
+
+    @field_validator("delays_s")
+    @classmethod
+    def _shortest_first(cls, delays_s: list[float]) -> list[float]:
+        return sorted(set(delays_s))
+
+    @field_validator("public_url", "origin_url")
+    @classmethod
+    def _without_final_slash(cls, url: str | None) -> str | None:
+        return url and url.rstrip("/")
+
+    @property
+    def default_delay_s(self) -> float:
+        """Three minutes, or the nearest delay on offer."""
+        return min(self.delays_s, key=lambda delay_s: abs(delay_s - 180))

@@ -1,0 +1,109 @@
+"""Fixtures for every package: real servers, a real browser, a real Redis."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.processes import RedisProcess, ServerProcess
+
+settings.register_profile(
+    "quick", deadline=None, derandomize=True, suppress_health_check=list(HealthCheck)
+)
+settings.register_profile(
+    "thorough", deadline=None, max_examples=5_000, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+DEBIAN_PACKAGES = {"nginx": "nginx-light", "node": "nodejs", "cc": "gcc"}
+
+
+@pytest.fixture(scope="session")
+def needs():
+    """`needs("chromium")` gives a program's path. Without it a test skips, or fails under CI."""
+
+    def find(program):
+        path = shutil.which(program, path=f"{os.environ['PATH']}:/usr/sbin")
+        if path is None:
+            package = DEBIAN_PACKAGES.get(program, program)
+            advice = f"{program} is missing: sudo apt-get install {package}"
+            (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(advice)
+        return path
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Reference data that lies beside the checkout, where there is any."""
+    folder = Path(__file__).resolve().parents[2] / "shared"
+    if not folder.is_dir():
+        pytest.skip("no reference data beside the checkout")
+    return folder
+
+
+@pytest.fixture
+def launch(tmp_path):
+    """`launch("serve", "--no-skirmish", delays_s=[1])` runs the real command until the test ends."""
+    started = []
+
+    def start(*arguments, **variables):
+        server = ServerProcess(tmp_path / f"server{len(started)}", *arguments, **variables)
+        started.append(server)
+        return server.start()
+
+    yield start
+    for server in started:
+        server.close()
+
+
+@pytest.fixture
+async def serve(tmp_path):
+    """`await serve(delays_s=[1])` runs a whole server in this process, with no bundled game."""
+    from tests.inprocess import Servers
+
+    async with Servers(tmp_path) as servers:
+        yield servers.start
+
+
+@pytest.fixture
+def redis_server(needs, tmp_path):
+    redis = RedisProcess(needs("redis-server"), tmp_path)
+    yield redis.start()
+    redis.kill()
+
+
+@pytest.fixture
+async def browser(needs):
+    from playwright.async_api import async_playwright
+
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    chromium = needs("chromium")
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.launch(executable_path=chromium, args=quiet)
+        yield browser
+        await browser.close()
+
+
+@pytest.fixture
+async def new_page(browser):
+    """`await new_page(phone=True)`: a stranger's browser. A console error fails the test.
+
+    A test that expects some takes them out of `page.errors`.
+    """
+    pages = []
+
+    async def open_page(phone=False, **options):
+        size = {"width": 390, "height": 844} if phone else {"width": 1280, "height": 800}
+        defaults = {"viewport": size, "has_touch": phone, "is_mobile": phone}
+        page = await (await browser.new_context(**defaults | options)).new_page()
+        page.errors = []
+        page.on("pageerror", lambda error: page.errors.append(str(error)))
+        page.on("console", lambda line: line.type == "error" and page.errors.append(line.text))
+        pages.append(page)
+        return page
+
+    yield open_page
+    assert [error for page in pages for error in page.errors] == []

@@ -1,0 +1,35 @@
+"""A whole server on a real port, inside the test's own event loop: quick to start, and open."""
+
+from contextlib import AsyncExitStack
+
+from tests.processes import HOST_KEY, JWT_SECRET, Address
+from tiltyard_cli.server import run_origin
+from tiltyard_cli.settings import Settings
+
+
+class Server(Address):
+    def __init__(self, settings):
+        self.settings = settings
+        self.data = settings.data
+
+    async def start(self):
+        self._stack = AsyncExitStack()
+        running = await self._stack.enter_async_context(run_origin(self.settings))
+        self.port, self.origin, self.app = running.port, running.origin, running.app
+        self.settings = self.settings.model_copy(update={"port": self.port})
+        return self
+
+    async def stop(self):
+        await self._stack.aclose()
+
+
+class Servers(AsyncExitStack):
+    def __init__(self, folder):
+        super().__init__()
+        self._defaults = {"host_key": HOST_KEY, "jwt_secret": JWT_SECRET, "port": 0, "drain_s": 0}
+        self._defaults["data"] = folder / "data"
+
+    async def start(self, **settings):
+        server = await Server(Settings(**self._defaults | settings)).start()
+        self.push_async_callback(server.stop)
+        return server

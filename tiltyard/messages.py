@@ -1,0 +1,453 @@
+"""The text messages of `/ws/host` and `/ws/watch`, as models.
+
+Both ends ignore unknown fields. `Frame` is here for its schema: frames are too many to pass
+through pydantic, so the server checks them by hand.
+"""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+
+PROTOCOL = 1
+
+Side = Literal["blue", "red"]
+View = Literal["all", "blue", "red", "public"]
+Number = int | Annotated[float, Field(allow_inf_nan=False)]
+Positive = Annotated[int, Field(gt=0)] | Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Mask = Annotated[int, Field(ge=0, le=3, description="1 Blue, 2 Red, 3 both, 0 neither.")]
+Word = Annotated[str, StringConstraints(min_length=1, max_length=200)]
+Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
+GameName = Annotated[str, StringConstraints(pattern=r"^\w[\w .:+-]{0,63}$")]
+
+
+class Message(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Extensible(BaseModel):
+    """A game may add fields of its own, which pass through to its renderer."""
+
+    model_config = ConfigDict(frozen=True, extra="allow")
+
+
+class PlayerInfo(Extensible):
+    """Who plays a side."""
+
+    id: Word
+    name: Name = ""
+    bot: str | None = Field(None, description="One of the manifest's bots, played by the host.")
+
+
+class Players(Message):
+    blue: PlayerInfo
+    red: PlayerInfo
+
+
+class Map(Extensible):
+    name: Name | None = None
+    width: Positive | None = None
+    height: Positive | None = None
+    seed: int | str | None = None
+
+
+class Size(Message):
+    width: Positive
+    height: Positive
+
+
+class Option(Message):
+    """A rule that players or an organiser choose. The first choice is the default."""
+
+    label: Name = ""
+    choices: list[bool | int | str] = Field(min_length=1, max_length=32)
+
+
+class Look(Extensible):
+    """How a kind of entity is drawn when the game has no renderer."""
+
+    shape: str = Field("circle", description="circle, square, triangle, diamond or star.")
+    color: str | None = Field(None, description="A CSS colour; by default, its side's.")
+    size: Positive | None = Field(None, description="Its radius, in map units.")
+
+
+class Manifest(Extensible):
+    """What a game tells the server about itself. It is stored with each battle."""
+
+    title: Name | None = None
+    options: dict[str, Option] = {}
+    bots: list[Word] = Field([], description="The names of the bots that its hosts can play.")
+    marks: dict[str, str] = Field(
+        {"hit": "battle", "castle_hit": "castle", "cannon_shot": "cannon"},
+        description="Which kind of event makes which kind of mark.",
+    )
+    screen: Size = Field(Size(width=320, height=180), description="The Director's, in map units.")
+    map_size: Size | None = Field(None, description="The size of the maps that rooms draw.")
+    idle_s: Positive | None = Field(
+        120, description="A player loses after so long without input; null leaves it to the host."
+    )
+    kinds: dict[str, Look] = {}
+    live_view: Literal["any", "public"] = Field(
+        "any", description="`public` shows live spectators only what both sides see."
+    )
+
+
+class Error(Message):
+    """A refusal, on any socket. `code` is for programs and `message` for people."""
+
+    type: Literal["error"] = "error"
+    code: str
+    message: str
+    battle: str | None = None
+    ref: str | None = None
+
+
+# From a host
+
+
+class Hello(Message):
+    """A host's first message."""
+
+    type: Literal["hello"] = "hello"
+    protocol: int = PROTOCOL
+    key: str
+    game: GameName | None = Field(None, description="Left out, the server's default game.")
+    capacity: int = Field(0, ge=0, description="How many rooms' battles it takes at once.")
+    manifest: Manifest | None = None
+
+
+class Open(Message):
+    """Opens a battle of the game's own lobby, which vouches for both players' consent."""
+
+    type: Literal["open"] = "open"
+    ref: Word = Field(description="The host's own name for it; repeated, it is the same battle.")
+    players: Players
+    map: Map = Map()
+    delay_s: Number | None = Field(None, description="One of the delays on offer.")
+    live: bool = Field(True, description="False records it for its players only.")
+    follows: str | None = Field(None, description="The battle whose spectators it carries on.")
+
+
+class Entity(Extensible):
+    id: int | str
+    seen: Mask | None = None
+    x: Number | None = None
+    y: Number | None = None
+    private: dict[Side, Any] | None = None
+
+
+class Event(Extensible):
+    seen: Mask | None = None
+    kind: str | None = None
+    x: Number | None = None
+    y: Number | None = None
+    weight: Number | None = None
+
+
+class Changes(Message):
+    t: Number = Field(description="Milliseconds of battle; it never goes back.")
+    key: bool = Field(False, description="This replaces the whole world.")
+    set: list[Entity] = []
+    gone: list[int | str] = []
+    events: list[Event] = []
+    state: dict[str, dict[str, Any] | None] = {}
+    awaiting: Mask | None = None
+
+
+class Frame(Changes):
+    """What changed in a battle. A new entity and every event must carry `seen`."""
+
+    type: Literal["frame"] = "frame"
+    battle: str
+
+
+class Delay(Message):
+    """Changes the delay of a battle that this host opened."""
+
+    type: Literal["delay"] = "delay"
+    battle: str
+    delay_s: Number
+
+
+class StopLive(Message):
+    """Stops the stream of a battle that this host opened, for good."""
+
+    type: Literal["stop_live"] = "stop_live"
+    battle: str
+
+
+class End(Message):
+    """A battle's result. Safe to send again until `recorded` comes."""
+
+    type: Literal["end"] = "end"
+    battle: str
+    winner: Side | None
+    reason: Name | None = None
+
+
+class Resume(Message):
+    """Claims a battle after a lost connection."""
+
+    type: Literal["resume"] = "resume"
+    battle: str
+
+
+class Started(Message):
+    """Accepts a `start`."""
+
+    type: Literal["started"] = "started"
+    battle: str
+    join: dict[Side, Any] | None = Field(None, description="How each side reaches the host.")
+
+
+class Reject(Message):
+    """Tells a player that a command was not carried out."""
+
+    type: Literal["reject"] = "reject"
+    battle: str
+    side: Side
+    message: Annotated[str, StringConstraints(max_length=1000)] = "The game refused that command."
+
+
+class Activity(Message):
+    """A player who is connected to the host directly gave some input."""
+
+    type: Literal["activity"] = "activity"
+    battle: str
+    side: Side
+
+
+# To a host
+
+
+class Welcome(Message):
+    type: Literal["welcome"] = "welcome"
+    delays_s: list[Number] = Field([], description="The delays on offer.")
+
+
+class Opened(Message):
+    type: Literal["opened"] = "opened"
+    ref: str
+    battle: str
+    live: bool = Field(description="False past the server's cap: recorded, but not shown.")
+    watch_url: str | None = None
+    delay_s: Number | None = None
+
+
+class Delayed(Message):
+    """The new delay holds, and is stored."""
+
+    type: Literal["delayed"] = "delayed"
+    battle: str
+    delay_s: Number
+
+
+class LiveStopped(Message):
+    """The stop holds, and is stored."""
+
+    type: Literal["live_stopped"] = "live_stopped"
+    battle: str
+
+
+class Recorded(Message):
+    """The result is stored."""
+
+    type: Literal["recorded"] = "recorded"
+    battle: str
+
+
+class Resumed(Message):
+    """The battle is this connection's again. Its next frame must be a keyframe."""
+
+    type: Literal["resumed"] = "resumed"
+    battle: str
+    t: Number = Field(description="The newest `t` that the server has.")
+
+
+class Start(Message):
+    """A room asks for a battle."""
+
+    type: Literal["start"] = "start"
+    battle: str
+    players: Players
+    map: Map
+    options: dict[str, Any] = {}
+    seed: int
+
+
+class Command(Message):
+    """A player's input, as it was sent: the host must check it."""
+
+    type: Literal["command"] = "command"
+    battle: str
+    side: Side
+    data: Any = None
+
+
+class Presence(Message):
+    """A player's connection dropped, or is back."""
+
+    type: Literal["presence"] = "presence"
+    battle: str
+    side: Side
+    present: bool
+
+
+class CalledOff(Message):
+    """The battle is over without the host's word: a forfeit, an award, or a limit."""
+
+    type: Literal["called_off"] = "called_off"
+    battle: str
+    winner: Side | None
+    reason: str | None = None
+
+
+# From a spectator
+
+
+class ChangeView(Message):
+    type: Literal["view"] = "view"
+    view: View
+    t: Number | None = Field(None, description="Where to go on from, when it is not live.")
+    until_t: Number | None = None
+
+
+class Seek(Message):
+    type: Literal["seek"] = "seek"
+    t: Number
+    until_t: Number | None = None
+
+
+class Until(Message):
+    """Lets a rewind or a replay be sent up to `t`; null lifts the bound."""
+
+    type: Literal["until"] = "until"
+    t: Number | None
+
+
+class Live(Message):
+    type: Literal["live"] = "live"
+
+
+# To a spectator
+
+
+class Point(Extensible):
+    """A shot, or with its `kind` a mark."""
+
+    t: Number
+    x: Number | None = None
+    y: Number | None = None
+
+
+class Line(Changes):
+    """One line of a chunk: a frame as one view has it."""
+
+    marks: list[Point] = []
+    shots: list[Point] = []
+    more: bool = Field(False, description="The next line holds more of the same frame.")
+
+
+class WatchHello(Message):
+    """A spectator's first message."""
+
+    type: Literal["hello"] = "hello"
+    battle: str
+    game: str
+    players: Players
+    map: Map
+    manifest: Manifest
+    delay_s: Number | None
+    caption: str | None = Field(None, description="Such as the cup and its round.")
+    view: View
+    views: list[View] = Field(description="The views that may be asked for now.")
+    replay: bool = Field(description="The whole battle can be seen already.")
+    renderer: str | None = Field(None, description="The address of the game's own renderer.")
+
+
+class Waiting(Message):
+    """Nothing has passed the gate yet; the first picture comes in about `ms`."""
+
+    type: Literal["waiting"] = "waiting"
+    ms: int
+    delay_s: Number | None = None
+
+
+class Held(Message):
+    """A longer delay holds the stream where it is, for `ms` more."""
+
+    type: Literal["held"] = "held"
+    ms: int
+    delay_s: Number | None = None
+
+
+class Jump(Message):
+    """A key line follows. The picture should start at `t`."""
+
+    type: Literal["jump"] = "jump"
+    view: View
+    t: Number
+    live: bool = False
+
+
+class Clock(Message):
+    """The stream has reached `t`, and this view has been sent all up to there."""
+
+    type: Literal["clock"] = "clock"
+    t: Number
+
+
+class Marks(Message):
+    """This view's marks so far. With `more`, the next message continues the list."""
+
+    type: Literal["marks"] = "marks"
+    view: View
+    marks: list[Point]
+    more: bool = False
+
+
+class Count(Message):
+    """How many watch, how far behind, and the newest `t` that can be seen."""
+
+    type: Literal["count"] = "count"
+    watching: int
+    delay_s: Number | None = None
+    t: Number | None = None
+
+
+class Ended(Message):
+    """Follows the last chunk, and comes again when the next game is known."""
+
+    type: Literal["ended"] = "ended"
+    winner: Side | None
+    reason: str | None = None
+    next: str | None = Field(None, description="The next game's battle.")
+    t: Number | None = None
+
+
+class Stopped(Message):
+    type: Literal["stopped"] = "stopped"
+
+
+FromHost = Annotated[
+    Hello | Open | Frame | Delay | StopLive | End | Resume | Started | Reject | Activity,
+    Field(discriminator="type"),
+]
+ToHost = Annotated[
+    Welcome
+    | Opened
+    | Delayed
+    | LiveStopped
+    | Recorded
+    | Resumed
+    | Start
+    | Command
+    | Presence
+    | CalledOff
+    | Error,
+    Field(discriminator="type"),
+]
+FromSpectator = Annotated[ChangeView | Seek | Until | Live, Field(discriminator="type")]
+ToSpectator = Annotated[
+    WatchHello | Waiting | Held | Jump | Clock | Marks | Count | Ended | Stopped | Error,
+    Field(discriminator="type"),
+]
