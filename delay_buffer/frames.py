@@ -1,0 +1,149 @@
+"""The frame check. It reads the world and never changes it, so a refused frame leaves no trace."""
+
+import reprlib
+from collections.abc import Mapping
+from typing import Any
+
+import orjson
+
+from delay_buffer import lines
+
+Id = int | str
+Entity = dict[str, Any]
+Line = dict[str, Any]
+
+MAX_ID_LENGTH = 200
+MAX_EXACT = 2**53  # JavaScript rounds larger numbers
+_NUMBERS = (int, float)
+_NUMBERS_OR_NULL = (int, float, type(None))
+
+
+class FrameError(ValueError):
+    """A frame broke a rule. The text names the field."""
+
+
+def check(frame: Line, known: Mapping[Id, Entity], newest_t: float, max_entities: int) -> Line:
+    """Return the frame in its normal form, or raise FrameError.
+
+    In normal form there is no unknown or empty field, each entity is named at most once in `set`
+    and once in `gone`, and an id is spelled as it was when its entity was born.
+    """
+    clean: Line = {"t": _time(frame.get("t"), newest_t)}
+    if _field(frame, "key", bool, "true or false"):
+        clean["key"] = True
+        known = {}
+    born: dict[Id, Entity] = {}
+    if patches := _field(frame, "set", list, "a list"):
+        clean["set"] = _patches(patches, known, born)
+    if (ids := _field(frame, "gone", list, "a list")) and (gone := _gone(ids, known, born)):
+        clean["gone"] = gone
+    if len(known) + len(born) - len(clean.get("gone", ())) > max_entities:
+        raise FrameError(f"set: a battle may have {max_entities} entities at most")
+    if events := _field(frame, "events", list, "a list"):
+        clean["events"] = _events(events)
+    if state := _field(frame, "state", dict, "an object"):
+        for section in state:
+            _field(state, section, dict, "an object", "state.")
+        clean["state"] = state
+    if (awaiting := frame.get("awaiting")) is not None:
+        clean["awaiting"] = _mask(awaiting, "awaiting")
+    _check_it_can_be_sent(clean)
+    return clean
+
+
+def _field(holder: Line, name: str, kind: type, described: str, within: str = "") -> Any:
+    value = holder.get(name)
+    if value is not None and type(value) is not kind:
+        raise FrameError(f"{within}{name[:50]} must be {described}, not {reprlib.repr(value)}")
+    return value
+
+
+def _time(t: Any, newest_t: float) -> Any:
+    if type(t) not in _NUMBERS or not 0 <= t < MAX_EXACT:
+        raise FrameError(f"t must be a number of milliseconds from 0 up, not {reprlib.repr(t)}")
+    if t < newest_t:
+        raise FrameError(f"t went back, from {newest_t} to {t}")
+    return t
+
+
+def _mask(value: Any, where: str) -> int:
+    if type(value) is not int or not 0 <= value <= 3:
+        raise FrameError(f"{where} must be 0, 1 (Blue), 2 (Red) or 3, not {reprlib.repr(value)}")
+    return value
+
+
+def _patches(patches: list[Any], known: Mapping[Id, Entity], born: dict[Id, Entity]) -> list[Entity]:
+    # The hottest loop in the server: the usual patch takes none of its branches.
+    by_id: dict[Id, Entity] = {}
+    for patch in patches:
+        if type(patch) is not dict:
+            raise FrameError(f"set must hold objects, not {reprlib.repr(patch)}")
+        id_: Any = patch.get("id")
+        if (type(id_) is not int and type(id_) is not str) or id_ not in known:
+            id_ = _spelling(id_, known, born, "set")
+            patch = {**patch, "id": id_}
+            if id_ not in known and id_ not in born:
+                if "seen" not in patch:
+                    raise FrameError(f"set: entity {id_!r} is new, so it must carry seen")
+                born[id_] = patch
+        if (
+            type(patch.get("x")) not in _NUMBERS_OR_NULL
+            or type(patch.get("y")) not in _NUMBERS_OR_NULL
+        ):
+            raise FrameError(f"set: x and y of entity {id_!r} must be numbers")
+        if "seen" in patch:
+            _mask(patch["seen"], f"set: seen of entity {id_!r}")
+        if "private" in patch:
+            _field(patch, "private", dict, "an object with blue or red", f"set: entity {id_!r}: ")
+        by_id[id_] = by_id[id_] | patch if id_ in by_id else patch
+    return list(by_id.values())
+
+
+def _gone(ids: list[Any], known: Mapping[Id, Entity], born: dict[Id, Entity]) -> list[Id]:
+    spelled = dict.fromkeys(_spelling(id_, known, born, "gone") for id_ in ids)
+    return [id_ for id_ in spelled if id_ in known or id_ in born]
+
+
+def _spelling(raw: Any, known: Mapping[Id, Entity], born: dict[Id, Entity], where: str) -> Id:
+    """`7`, `7.0` and `"7"` are one entity; clients are only ever told one of them."""
+    if type(raw) is float and raw.is_integer() and abs(raw) < MAX_EXACT:
+        raw = int(raw)
+    if type(raw) is int:
+        spellings: list[Id] = [raw, str(raw)] if abs(raw) < MAX_EXACT else [str(raw)]
+    elif type(raw) is str and len(raw) <= MAX_ID_LENGTH:
+        is_number = raw.removeprefix("-").isdecimal() and str(int(raw)) == raw
+        spellings = [raw, int(raw)] if is_number else [raw]
+    else:
+        raise FrameError(
+            f"{where}: an id must be a whole number of 64 bits or a string of up to "
+            f"{MAX_ID_LENGTH} characters, not {reprlib.repr(raw)}"
+        )
+    return next((id_ for id_ in spellings if id_ in known or id_ in born), spellings[0])
+
+
+def _events(events: list[Any]) -> list[Any]:
+    for event in events:
+        if type(event) is not dict:
+            raise FrameError(f"events must hold objects, not {reprlib.repr(event)}")
+        if "seen" not in event:
+            raise FrameError(f"events: every event must carry seen: {reprlib.repr(event)}")
+        _mask(event["seen"], "events: seen")
+        for name in ("x", "y", "weight"):
+            value = event.get(name)
+            if value is not None and (type(value) not in _NUMBERS or abs(value) >= MAX_EXACT):
+                raise FrameError(f"events: {name} must be a number, not {reprlib.repr(value)}")
+    return events
+
+
+def _check_it_can_be_sent(frame: Line) -> None:
+    try:
+        size = len(orjson.dumps(frame))
+    except orjson.JSONEncodeError:  # orjson reads deeper than it writes
+        raise FrameError("the frame is nested too deeply: the depth limit is 254") from None
+    if size > lines.MAX_PIECE_BYTES:
+        for field, piece, size in lines.pieces(frame):
+            if size > lines.MAX_PIECE_BYTES:
+                raise FrameError(
+                    f"{field}: one value takes {size} bytes, and the limit is "
+                    f"{lines.MAX_PIECE_BYTES}: {reprlib.repr(piece)[:100]}"
+                )

@@ -1,0 +1,48 @@
+"""The delay gate: the only way from a battle to its spectators."""
+
+import math
+from collections import deque
+
+from delay_buffer.chunks import Chunk
+
+
+class Gate:
+    """Holds each chunk, and then the end, until its time plus the delay in force when asked."""
+
+    def __init__(self, delay_s: float) -> None:
+        self.delay_s = delay_s
+        self.size = 0
+        self._held: deque[Chunk] = deque()
+        self._end_at = math.inf
+        self._shown_until = -math.inf
+
+    def hold(self, chunk: Chunk) -> None:
+        self._held.append(chunk)
+        self.size += chunk.size
+
+    def hold_end(self, now: float) -> None:
+        self._end_at = now
+
+    def change_delay(self, delay_s: float, now: float) -> None:
+        self._shown_until = max(self._shown_until, now - self.delay_s)
+        self.delay_s = delay_s
+
+    @property
+    def held_until(self) -> float:
+        """When a longer delay lets the stream go on. It tells nothing about any frame."""
+        return self._shown_until + self.delay_s
+
+    @property
+    def due_at(self) -> float:
+        """When the next thing may pass; infinite if nothing waits."""
+        return (self._held[0].at if self._held else self._end_at) + self.delay_s
+
+    def release(self, now: float) -> list[Chunk]:
+        passed = []
+        while self._held and self.due_at <= now:
+            passed.append(self._held.popleft())
+            self.size -= passed[-1].size
+        return passed
+
+    def end_has_passed(self, now: float) -> bool:
+        return not self._held and self.due_at <= now
