@@ -1,0 +1,89 @@
+// Turns a mouse, a pen and fingers into taps, drags and pinches.
+
+const SLOP_PX = 7;
+const LONG_PRESS_MS = 500;
+
+const distance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
+const middle = (a, b) => ({ x: (a.x + b.x) / 2, y: (a.y + b.y) / 2 });
+
+/**
+ * Listens on `canvas` until `signal` aborts. Points are in the canvas's CSS pixels.
+ * `hand` has `grab(from, to, factor)` for the camera, and `tap`, `dragStart`, `dragMove`, `dragEnd`
+ * and `hover` as a renderer's controls have them.
+ */
+export function listenForGestures(canvas, hand, signal) {
+  const pointers = new Map();
+  // From the first pointer down to the last one up; its `state` is pressed, dragging or panning.
+  let press = null;
+
+  const on = (type, listener) => canvas.addEventListener(type, listener, { signal, passive: false });
+  const pointOf = (event) => {
+    const box = canvas.getBoundingClientRect();
+    return { x: event.clientX - box.left, y: event.clientY - box.top };
+  };
+  const leaveToCamera = () => {
+    clearTimeout(press.timer);
+    if (press.state === "dragging") hand.dragEnd(null);
+    press.state = "panning";
+  };
+  const longPress = () => {
+    if (!signal.aborted && hand.tap(press.start, { ...press.how, secondary: true })) leaveToCamera();
+  };
+
+  on("pointerdown", (event) => {
+    canvas.setPointerCapture(event.pointerId);
+    pointers.set(event.pointerId, pointOf(event));
+    if (press) return leaveToCamera();
+    const how = { secondary: event.button === 2, shift: event.shiftKey, touch: event.pointerType !== "mouse" };
+    const timer = how.touch ? setTimeout(longPress, LONG_PRESS_MS) : undefined;
+    press = { state: event.button === 1 ? "panning" : "pressed", start: pointOf(event), how, timer };
+  });
+
+  on("pointermove", (event) => {
+    const point = pointOf(event);
+    if (event.pointerType === "mouse") hand.hover(point);
+    const before = pointers.get(event.pointerId);
+    if (!before) return;
+    if (press.state === "pressed") {
+      if (distance(point, press.start) < SLOP_PX) return;
+      clearTimeout(press.timer);
+      press.state = !press.how.secondary && hand.dragStart(press.start, press.how) ? "dragging" : "panning";
+    }
+    pointers.set(event.pointerId, point);
+    const other = [...pointers.values()].find((place) => place !== point);
+    if (press.state === "dragging") hand.dragMove(point);
+    else if (!other) hand.grab(before, point, 1);
+    else {
+      const factor = Math.max(1, distance(point, other)) / Math.max(1, distance(before, other));
+      hand.grab(middle(before, other), middle(point, other), factor);
+    }
+  });
+
+  const release = (event) => {
+    if (!pointers.delete(event.pointerId)) return;
+    if (event.type === "pointercancel") leaveToCamera();
+    clearTimeout(press.timer);
+    if (press.state === "pressed") hand.tap(press.start, press.how);
+    if (press.state === "dragging") hand.dragEnd(pointOf(event));
+    if (pointers.size === 0) press = null;
+  };
+  on("pointerup", release);
+  on("pointercancel", release);
+  on("pointerleave", () => hand.hover(null));
+  on("contextmenu", (event) => event.preventDefault());
+
+  on("wheel", (event) => {
+    event.preventDefault();
+    const pixels = event.deltaY * (event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 30);
+    // A pinch on a trackpad arrives as a fine wheel with Ctrl held.
+    const factor = Math.exp(-pixels * (event.ctrlKey ? 0.01 : 0.0018));
+    hand.grab(pointOf(event), pointOf(event), factor);
+  });
+}
+
+/** Whether a key is the page's to use: not typed into a field or a dialog, nor a browser's shortcut. */
+export function isPageKey(event) {
+  const typed = "dialog, textarea, select, [contenteditable], input:not([type=range])";
+  const taken = event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey;
+  return !taken && !event.target.closest?.(typed);
+}
