@@ -1,0 +1,22 @@
+"""Put a 1v1 game on a Tiltyard server, play it or watch it.
+
+`tiltyard.sync` has the same classes for programs without asyncio.
+"""
+
+from tiltyard.battle import Battle
+from tiltyard.errors import BattleOver, Refused, TiltyardError, Unreachable
+from tiltyard.host import Host
+from tiltyard.messages import Command, Presence
+from tiltyard.world import World
+
+__all__ = [
+    "Battle",
+    "BattleOver",
+    "Command",
+    "Host",
+    "Presence",
+    "Refused",
+    "TiltyardError",
+    "Unreachable",
+    "World",
+]

@@ -1,0 +1,199 @@
+"""Make a host's frames: find what changed, and keep what a keyframe needs. No I/O."""
+
+from collections import deque
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import orjson
+from pydantic import BaseModel
+
+from tiltyard._sight import Sight
+from tiltyard.world import Frame, World
+
+_SECTIONS = ("public", "blue", "red")
+_KEPT_EVENTS = 1000
+
+Fields = dict[str, Any]
+
+
+class Framer:
+    """The host's copy of the world. A frame that raises `ValueError` changes nothing."""
+
+    def __init__(self) -> None:
+        self.world = World()
+        self._awaiting: int | None = None
+        self._sent_events: deque[tuple[float, Fields]] = deque(maxlen=_KEPT_EVENTS)
+        self._unsent_events: deque[Fields] = deque(maxlen=_KEPT_EVENTS)
+
+    def from_world(
+        self,
+        t_ms: float,
+        entities: Iterable[object],
+        events: Iterable[object],
+        state: object,
+        awaiting: int | None,
+    ) -> Frame:
+        """The frame that leads from the last world to this one."""
+        self._check_time(t_ms)
+        if isinstance(entities, Mapping):
+            raise ValueError("`entities` is a list of entities; of a dict, pass its values()")
+        before = self.world
+        now = _by_id(_objects("entities", _snapshot(list(entities))))
+        happened = _objects("events", _snapshot(list(events)))
+        sections = before.state if state is None else _sections(_snapshot(state))
+        gone = [entity for key, entity in before.entities.items() if key not in now]
+        _fill_in_seen(now, gone, happened)
+        changes = {
+            "set": [
+                {"id": entity["id"]} | _patch(before.entities.get(key, {}), entity)
+                for key, entity in now.items()
+                if entity != before.entities.get(key)
+            ],
+            "gone": [entity["id"] for entity in gone],
+            "events": happened,
+            "state": {
+                name: patch
+                for name in _SECTIONS
+                if (patch := _patch(before.state.get(name, {}), sections.get(name, {})))
+            },
+        }
+        frame: Frame = {"t": t_ms} | {name: part for name, part in changes.items() if part}
+        if awaiting is not None:
+            frame["awaiting"] = self._awaiting = awaiting
+        self.world = World(t_ms, now, sections)
+        return frame
+
+    def from_frame(self, raw: Mapping[str, Any]) -> Frame:
+        """A copy of a frame that the game made itself."""
+        frame: Frame = _snapshot(raw)
+        self._check_time(frame.get("t"))
+        known = {} if frame.get("key") else self.world.entities
+        new: set[str] = set()
+        for patch in _objects("set", frame.get("set") or []):
+            key = _key(patch)
+            if key not in known and key not in new:
+                if patch.get("seen") is None:
+                    raise ValueError(f"entity {patch['id']!r} is new, so it must carry `seen`")
+                new.add(key)
+        if any(
+            event.get("seen") is None for event in _objects("events", frame.get("events") or [])
+        ):
+            raise ValueError("every event must carry `seen`")
+        if not isinstance(frame.get("gone") or [], list):
+            raise ValueError("`gone` must be a list of ids")
+        _sections(frame.get("state") or {})
+        self.world.apply(frame)
+        if frame.get("awaiting") is not None:
+            self._awaiting = frame["awaiting"]
+        return frame
+
+    def sent(self, frame: Frame) -> None:
+        self._sent_events.extend((frame["t"], event) for event in frame.get("events") or ())
+
+    def withheld(self, frame: Frame) -> None:
+        """Keep the events of a frame that was not sent, for the next keyframe."""
+        self._unsent_events.extend(frame.get("events") or ())
+
+    def lost_after(self, t_ms: float) -> None:
+        """The server has nothing newer than `t_ms`, so later events are owed again."""
+        lost = [event for sent_t_ms, event in self._sent_events if sent_t_ms > t_ms]
+        self._unsent_events = deque([*lost, *self._unsent_events], maxlen=_KEPT_EVENTS)
+        self._sent_events.clear()
+        self.world.t_ms = max(self.world.t_ms, t_ms)
+
+    def keyframe(self) -> Frame:
+        """The whole world, with the events that the server has not had."""
+        frame = {
+            "t": self.world.t_ms,
+            "key": True,
+            "set": list(self.world.entities.values()),
+            "state": self.world.state,
+            "events": list(self._unsent_events),
+        }
+        self._unsent_events.clear()
+        if self._awaiting is not None:
+            frame["awaiting"] = self._awaiting
+        return frame
+
+    def _check_time(self, t_ms: object) -> None:
+        if isinstance(t_ms, bool) or not isinstance(t_ms, int | float) or not t_ms < float("inf"):
+            raise ValueError(f"`t` must be a number of milliseconds, not {t_ms!r}")
+        if t_ms < self.world.t_ms:
+            raise ValueError(f"`t` must not go back, but {t_ms} follows {self.world.t_ms}")
+
+
+def _snapshot(value: object) -> Any:
+    """A deep copy in JSON's types, so that the game may go on changing its own objects."""
+    options = orjson.OPT_NON_STR_KEYS | orjson.OPT_SERIALIZE_NUMPY
+    return orjson.loads(orjson.dumps(value, default=_plain, option=options))
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, BaseModel):
+        return value.model_dump(mode="json")
+    if isinstance(value, tuple | set | frozenset):
+        return list(value)
+    raise TypeError
+
+
+def _objects(name: str, items: object) -> list[Fields]:
+    if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
+        raise ValueError(f"`{name}` must be a list of dicts or dataclasses")
+    return items
+
+
+def _key(entity: Fields) -> str:
+    entity_id = entity.get("id")
+    if type(entity_id) not in (int, str):
+        raise ValueError(f"an entity's `id` must be a whole number or a string: {entity!r:.200}")
+    return str(entity_id)
+
+
+def _by_id(entities: list[Fields]) -> dict[str, Fields]:
+    found: dict[str, Fields] = {}
+    for entity in entities:
+        if (key := _key(entity)) in found:
+            raise ValueError(f"two entities have the id {key}")
+        found[key] = _without_nulls(entity)
+    return found
+
+
+def _sections(state: object) -> dict[str, Fields]:
+    if not isinstance(state, dict):
+        raise ValueError("`state` must be a dict of the sections public, blue and red")
+    for name, section in state.items():
+        if name not in _SECTIONS:
+            raise ValueError(f"`state` has the sections public, blue and red, but not {name!r}")
+        if not isinstance(section, dict | None):
+            raise ValueError(f"`state.{name}` must be a dict")
+    return {name: _without_nulls(section) for name, section in state.items() if section}
+
+
+def _without_nulls(fields: Fields) -> Fields:
+    if None not in fields.values():
+        return fields
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _patch(before: Fields, now: Fields) -> Fields:
+    patch = {name: value for name, value in now.items() if before.get(name) != value}
+    return patch | {name: None for name in before if name not in now}
+
+
+def _fill_in_seen(entities: dict[str, Fields], gone: list[Fields], events: list[Fields]) -> None:
+    sight = None
+    for entity in entities.values():
+        if "seen" not in entity:
+            sight = sight or Sight(entities.values())
+            entity["seen"] = sight.seen(entity)
+    if gone:
+        sight = None
+    for event in events:
+        if event.get("seen") is None:
+            if event.get("x") is None and event.get("side") is None:
+                raise ValueError(f"an event needs `seen`, a `side` or a place: {event!r:.200}")
+            # Those who fall in this frame still see it: a lone scout's side learns of its death.
+            sight = sight or Sight([*entities.values(), *gone])
+            event["seen"] = sight.seen(event)
