@@ -1,0 +1,68 @@
+"""What a room is given: its rules and the length of its clocks."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Side = Literal["blue", "red"]
+SIDES: tuple[Side, Side] = ("blue", "red")
+
+
+def rival(side: Side) -> Side:
+    return "red" if side == "blue" else "blue"
+
+
+def most_vetoes(pool_size: int) -> int:
+    """How many vetoes each player can have, with a map still sure to be left."""
+    return (pool_size - 1) // 2
+
+
+class RuleError(Exception):
+    """A player asked for what the rules forbid, and the room is unchanged."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+
+
+@dataclass(frozen=True)
+class Timings:
+    veto_s: float = 30
+    pick_s: float = 20
+    lot_s: float = 4
+    map_shown_s: float = 3
+    muster_s: float = 120
+    countdown_s: float = 5
+    game_over_s: float = 10
+    idle_warning_s: float = 90
+    idle_s: float = 120
+    return_s: float = 60
+
+
+@dataclass(frozen=True)
+class Terms:
+    pool_size: int = 1
+    max_vetoes: int = 0
+    best_of: int = 1
+    bot: Side | None = None
+    in_cup: bool = False
+    """A cup allows no rematch, and decides for its players whether they are live."""
+    cup_delay_s: float | None = None
+    delays_s: tuple[float, ...] = (30, 60, 180, 300, 600)
+    default_delay_s: float = 180
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.max_vetoes <= most_vetoes(self.pool_size):
+            raise ValueError(f"{self.max_vetoes} vetoes each do not fit {self.pool_size} maps")
+
+    @property
+    def people(self) -> tuple[Side, ...]:
+        return tuple(side for side in SIDES if side != self.bot)
+
+
+@dataclass(frozen=True)
+class Clock:
+    """A countdown, on whichever monotonic clock the room is told the time by."""
+
+    due: float
+    length_s: float

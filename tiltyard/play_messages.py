@@ -1,0 +1,217 @@
+"""The messages of `/ws/play/{id}` and `/ws/queue`.
+
+A player says `hello`, then gets the whole `room` again whenever their view of it changes.
+The battle comes as `frame` messages of the player's own view, shaped as a spectator's lines.
+"""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt
+
+_Side = Literal["blue", "red"]
+_Object = dict[str, Any]
+
+
+class _Model(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="ignore")
+
+
+class Hello(_Model):
+    """The first message. A cookie or an Authorization header may stand in for the token."""
+
+    type: Literal["hello"] = "hello"
+    token: str | None = None
+
+
+class Veto(_Model):
+    """Strike maps out, by their places in the pool. An empty list strikes none."""
+
+    type: Literal["veto"] = "veto"
+    maps: list[StrictInt]
+
+
+class Pick(_Model):
+    """Pick one of the maps left, by its place in the pool, or null for none."""
+
+    type: Literal["pick"] = "pick"
+    map: StrictInt | None
+
+
+class Ready(_Model):
+    """Answer the call to arms, or take the answer back before the countdown."""
+
+    type: Literal["ready"] = "ready"
+    ready: StrictBool = True
+
+
+class GoLive(_Model):
+    """Set the Go live switch, the delay, or both. In a battle only the delay can change."""
+
+    type: Literal["go_live"] = "go_live"
+    on: StrictBool | None = None
+    delay_s: float | None = None
+
+
+class StopLive(_Model):
+    """Stop showing this battle to spectators, for good."""
+
+    type: Literal["stop_live"] = "stop_live"
+
+
+class Command(_Model):
+    """An order for the game. Its host gets `data` unread, with the sender's side."""
+
+    type: Literal["command"] = "command"
+    data: Any
+
+
+class Here(_Model):
+    """Show a sign of life: it restarts the idle clock, and ends being `away`."""
+
+    type: Literal["here"] = "here"
+
+
+class Retreat(_Model):
+    """Give up the game being played."""
+
+    type: Literal["retreat"] = "retreat"
+
+
+class Rematch(_Model):
+    """Ask to play the finished match again. It begins once both have asked."""
+
+    type: Literal["rematch"] = "rematch"
+
+
+class Leave(_Model):
+    """Leave the room. In a battle this loses the game at once; a dropped socket does not."""
+
+    type: Literal["leave"] = "leave"
+
+
+PlayerMessage = Annotated[
+    Hello | Veto | Pick | Ready | GoLive | StopLive | Command | Here | Retreat | Rematch | Leave,
+    Field(discriminator="type"),
+]
+
+
+class Clock(_Model):
+    """A running countdown, as it stood when the message was sent."""
+
+    ms: int = Field(description="The time left.")
+    of_ms: int = Field(description="The time it began with.")
+
+
+class Seat(_Model):
+    """One side of a room, as both players see it."""
+
+    id: str
+    name: str
+    bot: str | None = Field(description="The kind of bot, or null for a person.")
+    presence: Literal["here", "away", "gone"] = Field(
+        description="`away` is connected but missed the call to arms; `gone` is not connected."
+    )
+    ready: bool
+    live: bool = Field(description="This player's Go live switch.")
+    delay_s: float | None = Field(description="This player's slider; null for a bot.")
+    rematch: bool
+    score: int = Field(description="Games won in this match.")
+    return_clock: Clock | None = Field(description="Runs while they are dropped from a battle.")
+
+
+class Vote(_Model):
+    """A map vote. The rival's vetoes and pick are absent until that phase has ended."""
+
+    pool: list[_Object]
+    max_vetoes: int
+    chosen: list[_Side] = Field(description="Who has chosen in the current phase.")
+    vetoes: dict[_Side, list[int]]
+    picks: dict[_Side, int | None]
+    lot: list[int] = Field(description="The maps among which the lot fell, if one was drawn.")
+    outcome: int | None = Field(description="The map that plays.")
+
+
+class Live(_Model):
+    """Whether spectators see this match."""
+
+    delay_s: float | None = Field(description="How far behind it is shown; null if it is not.")
+    delays_s: list[float] = Field(description="The slider's stops; empty where a cup decides.")
+    withheld: Literal["stopped", "full"] | None = Field(
+        description="Why this battle is not shown although it was meant to be."
+    )
+
+
+class Battle(_Model):
+    """The game being played. Its frames follow the first `room` that names it."""
+
+    id: str
+    manifest: _Object
+    join: Any = Field(description="What the host gave this side for connecting to it directly.")
+    paused: bool = Field(description="The host is away, and no clock runs against anyone.")
+    idle_clock: Clock | None = Field(description="Runs once this player is warned for idleness.")
+
+
+class Result(_Model):
+    """How the last game ended."""
+
+    battle: str
+    winner: _Side | None = Field(description="Null if the game counts for no one.")
+    reason: str = Field(description="The host's word, or `retreat`, `left`, `idle`, `host_lost`.")
+    watched: int | None = Field(description="Different spectators; null if it was never live.")
+    rating_change: int | None = Field(description="This player's; null if it was not rated.")
+
+
+class Cup(_Model):
+    """The cup that a room's match belongs to."""
+
+    id: str
+    name: str
+    round: str
+
+
+class Room(_Model):
+    """All that one player may know of their room. Each replaces the one before."""
+
+    type: Literal["room"] = "room"
+    id: str
+    game: str
+    kind: Literal["quick", "private", "bot", "cup"]
+    cup: Cup | None
+    phase: Literal[
+        "waiting",
+        "veto",
+        "pick",
+        "lot",
+        "map",
+        "muster",
+        "countdown",
+        "starting",
+        "no_host",
+        "battle",
+        "game_over",
+    ]
+    clock: Clock | None = Field(description="Until this phase ends by itself.")
+    you: _Side
+    seats: dict[_Side, Seat] = Field(description="A seat that nobody has taken yet is absent.")
+    best_of: int
+    options: _Object
+    map: _Object | None = Field(description="Null until the vote has chosen it.")
+    vote: Vote | None
+    live: Live
+    battle: Battle | None
+    result: Result | None
+    winner: _Side | None = Field(description="Who won the whole match, once it is decided.")
+
+
+class Queued(_Model):
+    """The player is in the quick match queue, and stays in it while the socket is open."""
+
+    type: Literal["queued"] = "queued"
+    rating: int
+
+
+class Matched(_Model):
+    """A rival is found: connect to `/ws/play/{room}`."""
+
+    type: Literal["matched"] = "matched"
+    room: str
