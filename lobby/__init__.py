@@ -1,1 +1,6 @@
 """All around a battle: players, rooms, cups, maps, the API and its pages."""
+
+from lobby.settings import LobbySettings
+from lobby.wiring import open_lobby
+
+__all__ = ["LobbySettings", "open_lobby"]

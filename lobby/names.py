@@ -5,8 +5,13 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, StringConstraints
 
+from tiltyard.messages import GameName
+
+__all__ = ["GameName", "Name", "Title", "folded"]
+
 # These would reorder the text that follows a name, wherever it is shown.
 _DIRECTION_OVERRIDES = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
+_CONTROLS = frozenset({"Cc", "Cs", "Zl", "Zp"})
 # Letters and symbols by their category, yet drawn as nothing.
 _BLANKS = frozenset("\u115f\u1160\u2800\u3164\uffa0")
 
@@ -22,14 +27,12 @@ def _is_drawn(character: str) -> bool:
 
 
 def _tidy(value: object) -> object:
-    if not isinstance(value, str):
-        return value
-    return " ".join(unicodedata.normalize("NFC", value).split())
+    return value.strip() if isinstance(value, str) else value
 
 
 def _check(name: str) -> str:
     for character in name:
-        if character in _DIRECTION_OVERRIDES or unicodedata.category(character) in ("Cc", "Cs"):
+        if character in _DIRECTION_OVERRIDES or unicodedata.category(character) in _CONTROLS:
             raise ValueError(f"must not contain the control character U+{ord(character):04X}")
     if not folded(name):
         raise ValueError("must contain a visible character")
@@ -43,5 +46,3 @@ Name = Annotated[str, StringConstraints(min_length=1, max_length=40), _TIDY, _CH
 
 Title = Annotated[str, StringConstraints(min_length=3, max_length=60), _TIDY, _CHECK]
 """The name of a cup."""
-
-GameName = Annotated[str, StringConstraints(min_length=1, max_length=64)]

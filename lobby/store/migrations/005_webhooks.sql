@@ -7,7 +7,7 @@ CREATE TABLE webhooks (
     data     TEXT NOT NULL,
     subject  TEXT,
     due_at   REAL NOT NULL,  -- the next attempt; infinite while that is not known
-    sent_at  REAL,           -- the first attempt
+    sent_at  REAL,           -- when the first attempt was due, once it has been made
     attempts INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 CREATE INDEX webhooks_by_time ON webhooks (url, due_at);

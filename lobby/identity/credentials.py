@@ -1,0 +1,136 @@
+"""From a request to the player or host behind it."""
+
+import hmac
+import time
+from collections.abc import Callable
+
+from aiohttp import hdrs, web
+from yarl import URL
+
+from lobby.identity import sessions
+from lobby.identity.players import Player, find_player, record_player
+from lobby.identity.sessions import Session
+from lobby.identity.settings import IdentitySettings
+from lobby.identity.tokens import read_token
+from lobby.store import Store
+from relay import Refusal
+
+COOKIE = "tiltyard_session"
+CSRF_HEADER = "X-CSRF-Token"
+
+
+class Identity:
+    """Reads credentials: a game's JWT or a session's token as bearer, or the session's cookie.
+
+    A browser adds the cookie to requests that other sites make too, so a cookie changes nothing
+    unless the request comes from this server's own pages. A bearer token needs no such check.
+    """
+
+    def __init__(
+        self, store: Store, settings: IdentitySettings, clock: Callable[[], float] = time.time
+    ) -> None:
+        self._store = store
+        self._settings = settings
+        self._clock = clock
+        self._public_url = URL(settings.public_url or "")
+
+    async def find(self, player_id: str) -> Player | None:
+        """Return a player with the name and rating that they last signed in with."""
+        return await find_player(self._store, player_id)
+
+    async def viewer(self, request: web.Request) -> Player | None:
+        """Return who makes an HTTP request. A bad token is refused; a stale cookie is nobody."""
+        if (token := _bearer(request)) is not None:
+            return None if self.is_host(request) else await self._token_player(token)
+        player = await self._cookie_player(request)
+        if player is not None and request.method not in (hdrs.METH_GET, hdrs.METH_HEAD):
+            self.require_own_page(request)
+            if not _same(request.headers.get(CSRF_HEADER, ""), self.csrf_token(request)):
+                message = f"The {CSRF_HEADER} header is missing or stale. Reload the page."
+                raise Refusal("bad_csrf_token", message, status=403)
+        return player
+
+    async def admit(self, request: web.Request, token: str | None) -> Player:
+        """Return who is on a socket, by the token in its first message or else its handshake."""
+        if token := token or _bearer(request):
+            return await self._token_player(token)
+        player = await self._cookie_player(request)
+        if player is None:
+            raise sign_in_first()
+        self.require_own_page(request)
+        return player
+
+    def is_host(self, request: web.Request) -> bool:
+        """Return whether the request bears the host key."""
+        token = _bearer(request)
+        return bool(token and _same(token, self._settings.host_key))
+
+    def require_own_page(self, request: web.Request) -> None:
+        """Refuse a request that a browser made for another site's page."""
+        origin = request.headers.get(hdrs.ORIGIN)
+        site = request.headers.get("Sec-Fetch-Site")
+        own = {f"http://{request.host}", f"https://{request.host}"}
+        if self._public_url.absolute:
+            own.add(str(self._public_url.origin()))
+        if site == "same-origin" or origin in own or (origin is None and site is None):
+            return
+        message = "The Origin of this request is not this server. Use a bearer token instead."
+        raise Refusal("foreign_origin", message, status=403)
+
+    def csrf_token(self, request: web.Request) -> str:
+        """Return what a page must send back in the CSRF header: nothing without a cookie."""
+        token = request.cookies.get(COOKIE)
+        return sessions.csrf_token(token) if token else ""
+
+    async def exchange(self, token: str) -> Session:
+        """Begin a session from a game's JWT. It ends no later than the token does."""
+        now = self._clock()
+        player, expires_at = read_token(token, self._settings.jwt_secret, now)
+        await record_player(self._store, player)
+        longest = now + self._settings.session_days * 86_400
+        async with self._store.write() as tx:
+            return await sessions.begin_session(tx, player, now, min(expires_at, longest))
+
+    def set_cookie(self, request: web.Request, response: web.Response, session: Session) -> None:
+        """Keep a session in the browser."""
+        response.set_cookie(
+            COOKIE,
+            session.token,
+            max_age=round(session.expires_at - self._clock()),
+            httponly=True,
+            samesite="Lax",
+            secure=request.secure or self._public_url.scheme == "https",
+        )
+
+    async def sign_out(self, request: web.Request, response: web.Response) -> None:
+        """End the request's session, here and in the browser."""
+        async with self._store.write() as tx:
+            await sessions.end_session(tx, _bearer(request) or request.cookies.get(COOKIE, ""))
+        response.del_cookie(COOKIE)
+
+    async def _token_player(self, token: str) -> Player:
+        if "." in token:
+            player, _ = read_token(token, self._settings.jwt_secret, self._clock())
+            await record_player(self._store, player)
+            return player
+        if found := await sessions.session_player(self._store, token, self._clock()):
+            return found
+        raise Refusal("bad_token", "The token is not a JWT, nor that of a session.", status=401)
+
+    async def _cookie_player(self, request: web.Request) -> Player | None:
+        token = request.cookies.get(COOKIE)
+        return await sessions.session_player(self._store, token, self._clock()) if token else None
+
+
+def sign_in_first() -> Refusal:
+    """Return the refusal for someone who must be signed in and is not."""
+    return Refusal("not_signed_in", "Sign in first, or send a player's token.", status=401)
+
+
+def _bearer(request: web.Request) -> str | None:
+    scheme, _, token = request.headers.get(hdrs.AUTHORIZATION, "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else None
+
+
+def _same(given: str, secret: str) -> bool:
+    return hmac.compare_digest(given.encode(errors="replace"), secret.encode())

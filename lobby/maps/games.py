@@ -1,0 +1,56 @@
+"""Each game's latest manifest. It is stored, because cups are made while no host is connected."""
+
+import asyncio
+import logging
+from typing import Self
+
+from lobby.store import Store
+from tiltyard.messages import Manifest
+
+log = logging.getLogger(__name__)
+
+
+class Games:
+    """The games whose hosts have ever connected, and the server's default."""
+
+    def __init__(self, store: Store, default: str, manifests: dict[str, Manifest]) -> None:
+        self.default = default
+        self._store = store
+        self._manifests = manifests
+        self._unsaved: dict[str, Manifest] = {}
+        self._changed = asyncio.Event()
+
+    @classmethod
+    async def load(cls, store: Store, default: str) -> Self:
+        """Read the stored manifests."""
+        rows = await store.all("SELECT name, manifest FROM games")
+        return cls(store, default, {name: Manifest.model_validate_json(m) for name, m in rows})
+
+    def names(self) -> list[str]:
+        """Return every game's name, the default first."""
+        return [self.default, *sorted(self._manifests.keys() - {self.default})]
+
+    def manifest(self, game: str) -> Manifest:
+        """Return what a game's host last said of it; until one has, the defaults."""
+        return self._manifests.get(game) or Manifest()
+
+    def remember(self, game: str, manifest: Manifest) -> None:
+        """Take a host's manifest. It holds at once, and `run` stores it."""
+        if self._manifests.get(game) != manifest:
+            self._manifests[game] = self._unsaved[game] = manifest
+            self._changed.set()
+
+    async def run(self) -> None:
+        """Store new manifests, until cancelled."""
+        while await self._changed.wait():
+            self._changed.clear()
+            unsaved, self._unsaved = self._unsaved, {}
+            try:
+                async with self._store.write() as tx:
+                    await tx.execute_many(
+                        "INSERT OR REPLACE INTO games VALUES (?, ?)",
+                        [(game, manifest.model_dump_json()) for game, manifest in unsaved.items()],
+                    )
+            except Exception:
+                # Its host sends it again after any restart.
+                log.exception("Could not store the manifests of %r", list(unsaved))

@@ -1,0 +1,119 @@
+"""Serves declared routes: checks the role, gathers the arguments, and renders the answer."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import aiohttp_jinja2
+from aiohttp import hdrs, web
+from pydantic import BaseModel
+from yarl import URL
+
+from lobby.identity import Identity, Player, sign_in_first
+from lobby.web.inputs import read_body, read_query
+from lobby.web.routing import HTML, JSON, Page, Role, Route
+from relay import Refusal
+
+_FROM_THE_REQUEST = {"body", "query", "player", "viewer", "request"}
+
+
+def add_routes(
+    app: web.Application, routes: Iterable[Route], identity: Identity, services: Iterable[object]
+) -> None:
+    """Add routes to the application. One that asks for a service not among these fails here."""
+    services = list(services)
+    for route in routes:
+        endpoint = _Endpoint(route, identity, _services_for(route, services))
+        if route.method == hdrs.METH_GET:
+            app.router.add_get(route.path, endpoint.serve, allow_head=route.media_type is not None)
+        else:
+            app.router.add_route(route.method, route.path, endpoint.serve)
+
+
+def json_response(model: BaseModel, status: int = 200) -> web.Response:
+    """Return a model as JSON."""
+    body = model.model_dump_json(by_alias=True).encode()
+    return web.Response(body=body, status=status, content_type=JSON)
+
+
+def _services_for(route: Route, services: list[object]) -> dict[str, object]:
+    found = {}
+    for name, kind in route.annotations.items():
+        if name not in {*_FROM_THE_REQUEST, *route.variables, "return"}:
+            matching = [service for service in services if isinstance(service, kind)]
+            if not matching:
+                raise TypeError(f"{route.method} {route.path}: no service for {name}: {kind}")
+            found[name] = matching[0]
+    return found
+
+
+class _Endpoint:
+    def __init__(self, route: Route, identity: Identity, services: dict[str, object]) -> None:
+        self._route = route
+        self._identity = identity
+        self._services = services
+
+    async def serve(self, request: web.Request) -> web.StreamResponse:
+        _require_utf8(request)
+        viewer = await self._admit(request)
+        answer = await self._route.handler(**await self._arguments(request, viewer))
+        response = self._render(answer, request, viewer)
+        if not response.prepared:
+            # What a viewer may know depends on who they are and on the time.
+            response.headers.setdefault(hdrs.CACHE_CONTROL, "no-store")
+        return response
+
+    async def _admit(self, request: web.Request) -> Player | None:
+        route = self._route
+        if route.role is Role.HOST:
+            if not self._identity.is_host(request):
+                message = "Only a host may do this: send the host key as a bearer token."
+                raise Refusal("bad_key", message, status=401)
+            return None
+        if route.role is Role.ANYONE and route.media_type != HTML:
+            return await self._identity.viewer(request) if "viewer" in route.annotations else None
+        viewer = await self._identity.viewer(request)
+        if viewer is None and route.role is Role.PLAYER:
+            if route.media_type == HTML:
+                raise web.HTTPSeeOther(URL("/sign-in").with_query(next=request.raw_path))
+            raise sign_in_first()
+        return viewer
+
+    async def _arguments(self, request: web.Request, viewer: Player | None) -> dict[str, Any]:
+        wanted = self._route.annotations
+        offered: dict[str, Any] = {"request": request, "viewer": viewer, **request.match_info}
+        if viewer is not None:
+            offered["player"] = viewer
+        if "query" in wanted:
+            offered["query"] = read_query(request, wanted["query"])
+        if "body" in wanted:
+            offered["body"] = await read_body(request, wanted["body"])
+        return self._services | {name: offered[name] for name in offered.keys() & wanted.keys()}
+
+    def _render(
+        self, answer: object, request: web.Request, viewer: Player | None
+    ) -> web.StreamResponse:
+        match answer:
+            case None:
+                return web.Response(status=204)
+            case web.StreamResponse():
+                return answer
+            case BaseModel():
+                return json_response(answer, self._route.status)
+            case Page(template, context, status):
+                csrf_token = self._identity.csrf_token(request)
+                context = {
+                    "viewer": viewer,
+                    "csrf_token": csrf_token,
+                    "request": request,
+                    **context,
+                }
+                return aiohttp_jinja2.render_template(template, request, context, status=status)
+        raise TypeError(f"{self._route.path} returned a {type(answer).__name__}")
+
+
+def _require_utf8(request: web.Request) -> None:
+    # aiohttp passes stray bytes on as lone surrogates, which neither SQLite nor JSON can hold.
+    try:
+        request.raw_path.encode()
+    except UnicodeEncodeError:
+        raise Refusal("bad_address", "The address is not UTF-8.") from None

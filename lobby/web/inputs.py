@@ -1,0 +1,65 @@
+"""A request's body and query, read into their models or refused by field."""
+
+import asyncio
+import codecs
+from typing import TypeVar
+
+from aiohttp import web
+from aiohttp.http import HttpProcessingError
+from pydantic import BaseModel, ValidationError
+from pydantic_core import from_json
+
+from relay import Refusal
+
+_M = TypeVar("_M", bound=BaseModel)
+
+MAX_BODY_BYTES = 64 * 1024
+_BODY_TIMEOUT_S = 30
+
+
+async def read_body(request: web.Request, model: type[_M]) -> _M:
+    """Read the body as JSON, whatever its Content-Type says. An empty one is `{}`."""
+    text = (await _read_bytes(request)).removeprefix(codecs.BOM_UTF8).strip() or b"{}"
+    try:
+        from_json(text, allow_inf_nan=False)  # A model's own parser lets NaN through.
+    except ValueError as error:
+        raise Refusal("bad_json", f"The body is not JSON: {error}.") from None
+    try:
+        return model.model_validate_json(text)
+    except ValidationError as error:
+        raise _refusal(error) from None
+
+
+def read_query(request: web.Request, model: type[_M]) -> _M:
+    """Read the query. A parameter left empty, as a form sends it, is one left out."""
+    try:
+        return model.model_validate({name: text for name, text in request.query.items() if text})
+    except ValidationError as error:
+        raise _refusal(error) from None
+
+
+async def _read_bytes(request: web.Request) -> bytes:
+    body = bytearray()
+    try:
+        async with asyncio.timeout(_BODY_TIMEOUT_S):
+            while piece := await request.content.read(MAX_BODY_BYTES):
+                body += piece
+                if len(body) > MAX_BODY_BYTES:
+                    message = f"A body may have {MAX_BODY_BYTES} bytes."
+                    raise Refusal("body_too_large", message, status=413)
+    except TimeoutError:
+        message = f"A body must arrive within {_BODY_TIMEOUT_S} s."
+        raise Refusal("body_too_slow", message, status=408) from None
+    except (web.RequestPayloadError, HttpProcessingError, ConnectionError):
+        raise Refusal("bad_body", "The body is cut short, or wrongly encoded.") from None
+    return bytes(body)
+
+
+def _refusal(error: ValidationError) -> Refusal:
+    """Name every field at fault, and never repeat a value: it may be a password."""
+    faults = [
+        (".".join(map(str, fault["loc"]))[:100], fault["msg"].removeprefix("Value error, "))
+        for fault in error.errors(include_input=False)[:10]
+    ]
+    message = "; ".join(f"{field}: {fault}" if field else fault for field, fault in faults)
+    return Refusal("bad_field", message, status=422, field=faults[0][0])

@@ -1,0 +1,43 @@
+// The Maps page: the preview follows the seed, and maps are published and removed.
+
+import { api, onSubmit } from "./api.js";
+
+const preview = document.getElementById("preview");
+const picture = document.getElementById("preview-picture");
+const form = document.getElementById("publish");
+const seedInput = form.elements.seed;
+const { game } = preview.dataset;
+
+function withParameter(address, name, value) {
+  const url = new URL(address);
+  url.searchParams.set(name, value);
+  return url;
+}
+
+function showSeed() {
+  if (!seedInput.validity.valid) return;
+  const seed = seedInput.valueAsNumber;
+  picture.dataset.map = JSON.stringify({ ...JSON.parse(picture.dataset.map), name: `Seed ${seed}`, seed });
+  for (const link of preview.querySelectorAll("[data-choose]")) link.href = withParameter(link.href, "map", seed);
+  history.replaceState(null, "", withParameter(location.href, "seed", seed));
+}
+
+seedInput.addEventListener("input", showSeed);
+document.getElementById("another").addEventListener("click", () => {
+  seedInput.value = Math.floor(Math.random() * 1e6);
+  showSeed();
+});
+
+onSubmit(form, async ({ name }) => {
+  if (name === undefined) return; // Enter was pressed on the seed, signed out.
+  const seed = seedInput.valueAsNumber;
+  await api("POST", "/api/maps", { game, name, seed });
+  location.replace(`/maps?${new URLSearchParams({ game, seed })}`);
+});
+
+for (const removal of document.querySelectorAll("[data-remove]")) {
+  onSubmit(removal, async () => {
+    await api("DELETE", `/api/maps/${removal.dataset.remove}`);
+    location.reload();
+  });
+}

@@ -1,0 +1,87 @@
+"""Events waiting to be sent. They are written in the transaction that causes them."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Mapping
+from enum import StrEnum
+
+from pydantic_core import to_json
+
+from lobby.store import Transaction, new_id
+from lobby.webhooks.settings import WebhookSettings
+
+log = logging.getLogger(__name__)
+
+
+class Event(StrEnum):
+    """What a webhook tells of: its `type`."""
+
+    MATCH_READY = "match_ready"
+    RIVAL_WAITING = "rival_waiting"
+    TIME_PROPOSED = "time_proposed"
+    STREAM_STARTED = "stream_started"
+    RESULT = "result"
+    CHAMPION = "champion"
+
+
+class Outbox:
+    """Stores each event once for each address. Without addresses it stores nothing."""
+
+    def __init__(self, settings: WebhookSettings, clock: Callable[[], float] = time.time) -> None:
+        self._backlog = settings.webhook_backlog
+        self._clock = clock
+        self.changed = {str(url): asyncio.Event() for url in settings.webhook_urls}
+        """For each address, set when its next webhook may have become due sooner."""
+
+    async def add(
+        self,
+        tx: Transaction,
+        event: Event,
+        data: Mapping[str, object],
+        *,
+        not_before: float = 0,
+        subject: str | None = None,
+    ) -> None:
+        """Store an event, to be sent once it is public.
+
+        `not_before` is that moment, in seconds since the epoch: `math.inf` while it is unknown.
+        `subject` names the event, with any others, to `reschedule` and `withdraw`.
+        """
+        webhook_id = new_id()
+        due_at = max(not_before, self._clock())
+        for url in self.changed:
+            await tx.execute(
+                """INSERT INTO webhooks (id, url, event, data, subject, due_at)
+                   VALUES (?, ?, ?, ?, ?, ?)""",
+                *(webhook_id, url, event.value, to_json(data).decode(), subject, due_at),
+            )
+            await self._trim(tx, url)
+        tx.after_commit(self._wake)
+
+    async def reschedule(self, tx: Transaction, subject: str, not_before: float) -> None:
+        """Move the moment at which a subject's unsent events become public."""
+        await tx.execute(
+            "UPDATE webhooks SET due_at = ? WHERE subject = ? AND sent_at IS NULL",
+            max(not_before, self._clock()),
+            subject,
+        )
+        tx.after_commit(self._wake)
+
+    async def withdraw(self, tx: Transaction, subject: str) -> None:
+        """Drop a subject's undelivered events, which no longer hold."""
+        await tx.execute("DELETE FROM webhooks WHERE subject = ?", subject)
+
+    async def _trim(self, tx: Transaction, url: str) -> None:
+        dropped = await tx.execute(
+            """DELETE FROM webhooks WHERE number IN (SELECT number FROM webhooks WHERE url = ?
+               ORDER BY number DESC LIMIT -1 OFFSET ?)""",
+            url,
+            self._backlog,
+        )
+        if dropped:
+            log.error("A webhook address is %d events behind: dropped the oldest", self._backlog)
+
+    def _wake(self) -> None:
+        for changed in self.changed.values():
+            changed.set()

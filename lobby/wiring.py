@@ -1,0 +1,56 @@
+"""Builds the lobby's parts, joins them to each other and to the relay, and runs them."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import Any
+
+from aiohttp import web
+
+from lobby.identity import Accounts, Identity
+from lobby.maps import Games, Maps
+from lobby.settings import LobbySettings
+from lobby.store import DATABASE_FILE, Store
+from lobby.web.site import add_site
+from lobby.webhooks import Courier, Outbox
+from relay import Origin
+
+log = logging.getLogger(__name__)
+
+
+@asynccontextmanager
+async def open_lobby(
+    settings: LobbySettings, origin: Origin, app: web.Application
+) -> AsyncIterator[None]:
+    """Run a lobby on a relay's origin and application, neither of which has started yet."""
+    async with AsyncExitStack() as stack:
+        store = await stack.enter_async_context(Store.open(settings.data / DATABASE_FILE))
+        identity = Identity(store, settings)
+        accounts = Accounts(store, settings)
+        games = await Games.load(store, settings.default_game)
+        maps = Maps(store, games, settings)
+        outbox = Outbox(settings)
+        add_site(app, identity, [settings, origin, store, identity, accounts, games, maps, outbox])
+
+        # Results that a crash held up come first: a deadline must not fire past one of them.
+        await origin.recover()
+        for run in (games.run, Courier(store, outbox, settings).run):
+            await stack.enter_async_context(_running(run))
+        yield
+
+
+@asynccontextmanager
+async def _running(run: Callable[[], Coroutine[Any, Any, None]]) -> AsyncIterator[None]:
+    async def run_or_tell() -> None:
+        try:
+            await run()
+        except Exception:
+            log.exception("%s has stopped; restart the server", run.__qualname__)
+
+    task = asyncio.create_task(run_or_tell(), name=run.__qualname__)
+    try:
+        yield
+    finally:
+        task.cancel()
+        await asyncio.wait([task])
