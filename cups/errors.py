@@ -1,0 +1,20 @@
+"""How a rule says no."""
+
+
+class RuleError(Exception):
+    """An action breaks the rule named by `code`. The cup is unchanged."""
+
+    def __init__(self, code: str, message: str, field: str | None = None) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.field = field
+        """The input at fault. None if the cup's state is what forbids the action."""
+
+
+class NotAllowedError(RuleError):
+    """The action is somebody else's to take."""
+
+
+class NotFoundError(RuleError):
+    """The cup has no such match or entrant."""

@@ -1,0 +1,85 @@
+"""Consent to be watched, the organiser's switch and delay, and when a result becomes public."""
+
+from dataclasses import replace
+
+from cups.errors import RuleError
+from cups.matches import leading_to
+from cups.record import Cup, Play
+from cups.view import in_truth, seen_by
+
+
+def set_live(
+    cup: Cup,
+    actor: str,
+    now: float,
+    *,
+    on: bool | None = None,
+    delay_s: float | None = None,
+    listed: bool | None = None,
+) -> None:
+    """Change what is given. A match under way keeps the switch and delay that it began with."""
+    view = seen_by(cup, actor, now)
+    view.require_organiser()
+    view.require("open", "running")
+    playing = [entry for player, entry in view.entries.items() if player not in view.withdrawn]
+    if on and (unwilling := [entry.name for entry in playing if not entry.accepts_live]):
+        names = ", ".join(unwilling)
+        raise RuleError(
+            "live_not_accepted", f"Live needs every player's consent. Missing: {names}."
+        )
+    if delay_s is not None and delay_s < cup.live.delay_s and set(cup.entries) - {actor}:
+        raise RuleError(
+            "delay_accepted",
+            f"Players joined with a delay of {cup.live.delay_s:g} s, so it can only grow.",
+        )
+    cup.live.on = cup.live.on if on is None else on
+    cup.live.delay_s = cup.live.delay_s if delay_s is None else delay_s
+    cup.live.listed = cup.live.listed if listed is None else listed
+
+
+def set_consent(cup: Cup, player: str, accepts: bool, now: float) -> bool:
+    """Accept live, or take that back. True means that every stream of the cup must stop."""
+    entry = seen_by(cup, player, now).own_entry()
+    entry.accepts_live = accepts
+    if accepts:
+        return False
+    cup.live.on = False
+    for play in cup.plays.values():
+        play.live = play.live and replace(play.live, on=False)
+    return True
+
+
+def delay_for(cup: Cup, match_id: str) -> float | None:
+    """The delay of a match's next game; None if it is not live."""
+    play = cup.plays.get(match_id)
+    live = play.live if play and play.live else cup.live
+    return live.delay_s if live.on else None
+
+
+def spoiled_by(cup: Cup, match_id: str, now: float) -> tuple[str, ...]:
+    """The battles of other matches whose secret results a stream of this one would give away."""
+    matches = in_truth(cup, now).matches
+    before, people = leading_to(matches, match_id), set(matches[match_id].people)
+    return tuple(
+        game.battle
+        for match in matches.values()
+        if match.id in before or (match.id != match_id and people.intersection(match.people))
+        for game in match.play.games
+        if game.battle and not game.is_public(now)
+    )
+
+
+def publish(cup: Cup, battle: str, at: float) -> None:
+    """A battle's stream has shown its end, or will show no more: it is public from `at`."""
+    for play in cup.plays.values():
+        for game in play.games:
+            if game.battle == battle and not game.is_public(at):
+                game.public_at = at
+
+
+def unveil(play: Play, now: float) -> list[str]:
+    """Make a match's games public, and return the battles whose streams must therefore stop."""
+    secret = [game for game in play.games if not game.is_public(now)]
+    for game in secret:
+        game.public_at = now
+    return [battle for battle in (*(game.battle for game in secret), play.battle) if battle]
