@@ -1,0 +1,79 @@
+"""Runs Skirmish for Tiltyard: the battles that rooms ask for, and exhibitions between bots."""
+
+import asyncio
+import logging
+from random import Random
+
+import tiltyard
+from skirmish import picture
+from skirmish.battle import Rules
+from skirmish.commands import CommandError
+from skirmish.game import Game
+from skirmish.terrain import HEIGHT, SEEDS, WIDTH
+from skirmish.units import SIDES, TICK_MS
+from tiltyard.messages import Command
+
+log = logging.getLogger("skirmish")
+
+_MOST_CATCH_UP_S = 1.0  # after a longer stall the battle goes on from where it was
+_RETRY_S = 5.0
+_PAIRINGS = (("Bot-Hard", "Bot-Hard"), ("Bot-Hard", "Bot-Normal"), ("Bot-Normal", "Bot-Hard"))
+_PLACES = ("Alder", "Barrow", "Crow", "Elder", "Harrow", "Heron", "Otter", "Thorn", "Wolf")
+_GROUNDS = ("Crossing", "Dale", "Fell", "Field", "Ford", "Heath", "Mere", "Moor", "Reach")
+
+
+async def play_for_room(battle: tiltyard.Battle) -> None:
+    await run(battle, _set_up(battle, battle.seed, Rules(**battle.options)))
+
+
+async def keep_exhibiting(host: tiltyard.Host, delay_s: float | None, chance: Random) -> None:
+    """Open one bot battle after another, carrying each one's spectators on to the next."""
+    previous = None
+    while True:
+        blue, red = (
+            {"id": f"skirmish-{side}", "name": bot, "bot": bot}
+            for side, bot in zip(SIDES, chance.choice(_PAIRINGS), strict=True)
+        )
+        ground = {
+            "name": f"{chance.choice(_PLACES)} {chance.choice(_GROUNDS)}",
+            "seed": chance.choice(SEEDS),
+            "width": WIDTH,
+            "height": HEIGHT,
+        }
+        try:
+            battle = await host.open(blue, red, map=ground, delay_s=delay_s, follows=previous)
+            await run(battle, _set_up(battle, chance.choice(SEEDS), Rules(level=2)))
+            previous = battle.id
+        except (tiltyard.Refused, tiltyard.BattleOver) as error:
+            log.warning("an exhibition did not go ahead: %s", error)
+            previous = None
+            await asyncio.sleep(_RETRY_S)
+
+
+async def run(battle: tiltyard.Battle, game: Game, tick_s: float = TICK_MS / 1000) -> None:
+    """Play a game to its end, a step each `tick_s`."""
+    field, clock = game.battle, asyncio.get_running_loop().time
+    due_s = clock()
+    while True:
+        battle.update(
+            picture.entities(field),
+            t_ms=field.t_ms,
+            events=field.events,
+            state=picture.state(field),
+        )
+        if field.over:
+            return await battle.end(field.winner, "castle")
+        due_s = max(due_s + tick_s, clock() - _MOST_CATCH_UP_S)
+        await asyncio.sleep(due_s - clock())
+        for message in battle.poll():
+            if isinstance(message, Command):
+                try:
+                    field.command(message.side, message.data)
+                except CommandError as error:
+                    battle.reject(message, error.message, code=error.code)
+        game.step()
+
+
+def _set_up(battle: tiltyard.Battle, seed: int, rules: Rules) -> Game:
+    bots = {side: bot for side in SIDES if (bot := battle.players[side].get("bot"))}
+    return Game(battle.map.get("seed", 0), seed, rules, bots)
