@@ -12,14 +12,14 @@ __all__ = ["GameName", "Name", "Title", "folded"]
 # These would reorder the text that follows a name, wherever it is shown.
 _DIRECTION_OVERRIDES = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
 _CONTROLS = frozenset({"Cc", "Cs", "Zl", "Zp"})
-# Letters and symbols by their category, yet drawn as nothing.
-_BLANKS = frozenset("\u115f\u1160\u2800\u3164\uffa0")
+# Fillers and variation selectors: letters, symbols or marks by category, yet drawn as nothing.
+_BLANKS = {*"\u034f\u115f\u1160\u2800\u3164\uffa0", *map(chr, range(0xFE00, 0xFE10))}
 
 
 def folded(name: str) -> str:
     """Return what two names share when they differ only in case, width or unseen characters."""
-    plain = unicodedata.normalize("NFKC", name).casefold()
-    return " ".join("".join(filter(_is_drawn, plain)).split())
+    drawn = "".join(filter(_is_drawn, name))
+    return " ".join(unicodedata.normalize("NFKC", drawn).casefold().split())
 
 
 def _is_drawn(character: str) -> bool:

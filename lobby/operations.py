@@ -41,6 +41,13 @@ async def confirm(store: Store, who: str) -> str:
     return _label(player)
 
 
+async def delete_map(store: Store, map_id: str) -> None:
+    """Delete a published map, whoever its author is."""
+    async with store.write() as tx:
+        if not await tx.execute("DELETE FROM maps WHERE id = ?", map_id):
+            raise OperationError(f"No published map has the id {map_id!r}.")
+
+
 async def _one_player(db: Reader, who: str) -> Row:
     """Find a player by id, or else by a name that only they have."""
     found = await db.all("SELECT id, name FROM players WHERE id = ?", who) or await db.all(

@@ -7,11 +7,14 @@ from lobby.identity.players import BOT_PREFIX, LOCAL_PREFIX, Player
 from lobby.names import Name
 from relay import Refusal
 
+_CLOCK_SKEW_S = 60
+
 
 class _Claims(BaseModel):
     sub: str = Field(min_length=1, max_length=200, pattern=r"^\P{Cc}*$")
     name: Name
     exp: float = Field(allow_inf_nan=False, strict=True)
+    nbf: float = Field(0, allow_inf_nan=False, strict=True)
     rating: float | None = Field(None, ge=-1e9, le=1e9)
     confirmed: bool = True
 
@@ -28,20 +31,15 @@ def read_token(token: str, secret: str, now: float) -> tuple[Player, float]:
     if not secret:
         raise _bad_token("this server has no secret for tokens")
     try:
-        # The game's clock may be ahead of ours, so `iat` proves nothing and `nbf` gets a minute.
-        payload = jwt.decode(
-            token.encode(errors="replace"),
-            secret,
-            algorithms=["HS256"],
-            leeway=60,
-            options={"verify_exp": False, "verify_iat": False, "verify_sub": False},
-        )
-        claims = _Claims.model_validate(payload)
+        # Only the signature is checked here: a game may add any claims of its own.
+        payload = jwt.PyJWS().decode(token.encode(errors="replace"), secret, algorithms=["HS256"])
+        claims = _Claims.model_validate_json(payload)
     except jwt.InvalidTokenError as error:
         raise _bad_token(str(error)) from None
     except ValidationError as error:
-        first = error.errors()[0]
-        raise _bad_token(f"{first['loc'][0]}: {first['msg']}") from None
+        raise _bad_token(Refusal.from_invalid(error).message) from None
+    if claims.nbf > now + _CLOCK_SKEW_S:
+        raise _bad_token("it is not valid yet (nbf)")
     if claims.exp <= now:
         raise Refusal("token_expired", "The token has expired (exp).", status=401)
     return Player(claims.sub, claims.name, claims.rating, claims.confirmed), claims.exp

@@ -76,9 +76,9 @@ class Store(Reader):
 
     @classmethod
     @asynccontextmanager
-    async def open(cls, path: Path) -> AsyncIterator["Store"]:
+    async def open(cls, path: Path, *, upgrade: bool = True) -> AsyncIterator["Store"]:
         """Open the database at `path`, creating or migrating it first. Raises StoreError."""
-        await asyncio.to_thread(migrate, path)
+        await asyncio.to_thread(migrate, path, upgrade=upgrade)
         async with (
             _connect(path, "synchronous = FULL", "foreign_keys = ON") as writer,
             _connect(path, "query_only = ON") as reader,

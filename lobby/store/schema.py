@@ -16,8 +16,11 @@ def migrations() -> dict[int, Path]:
     return {int(file.name[:3]): file for file in sorted(_MIGRATIONS.glob("*.sql"))}
 
 
-def migrate(path: Path) -> None:
-    """Create the database or bring it up to date, one whole migration at a time. Blocks."""
+def migrate(path: Path, *, upgrade: bool = True) -> None:
+    """Create the database or bring it up to date, one whole migration at a time. Blocks.
+
+    Without `upgrade`, an older format is refused as a newer one always is.
+    """
     known = migrations()
     try:
         # It holds password hashes, and SQLite gives its side files the same permissions.
@@ -28,6 +31,10 @@ def migrate(path: Path) -> None:
             raise StoreError(
                 f"{path} has format {found}, and this Tiltyard reads formats up to {max(known)}."
                 " It was left untouched: upgrade Tiltyard, or restore a backup."
+            )
+        if found < max(known) and not upgrade:
+            raise StoreError(
+                f"{path} has an older format. Start this version's server on it first."
             )
         with closing(sqlite3.connect(path, isolation_level=None)) as db:
             db.execute("PRAGMA journal_mode = WAL")

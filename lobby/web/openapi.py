@@ -17,7 +17,7 @@ from lobby.web.routing import HTML, JSON, Role, Route, Routes
 routes = Routes("Server")
 
 _Json = dict[str, Any]
-_Use = tuple[type[BaseModel], JsonSchemaMode]
+_Use = tuple[Any, JsonSchemaMode]
 
 _SECURITY_SCHEMES = {
     "player": {
