@@ -1,0 +1,1 @@
+"""Benchmarks and fault scripts that drive real Tiltyard processes: ``python -m loadtest``."""

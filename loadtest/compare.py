@@ -1,0 +1,152 @@
+"""The standard load on Tiltyard and on three peers, in one run, with the same clients."""
+
+import contextlib
+import math
+import statistics
+import sys
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+import click
+
+from loadtest.peers import bun, programme
+from loadtest.peers.native import NativeCrowd, compile_crowd
+from loadtest.peers.programme import Programme
+from loadtest.rig import options
+from loadtest.rig.audit import FAULTS, audit
+from loadtest.rig.process import Process, free_port
+from loadtest.rig.report import Figures, json_option, progress, report, run
+from loadtest.rig.standard import Load, view_of
+from loadtest.rig.tape import Visit
+from loadtest.rig.trial import WARM_UP_S, measure, staged
+from loadtest.rig.wire import Wire
+
+SERVERS = ("tiltyard", "bun", "bun_floor", "websockets")
+MEDIANS = ("cores", "bytes_per_s", "rss_mb", "delivered", "lateness_p99_ms", "client_cores")
+DELAY_S = 1
+BUSY_CLIENTS = 0.9
+"""The share of a core past which the clients, not the server, may have set the pace."""
+
+
+class Contest:
+    """Runs one server at a time. ``bun_floor`` sends the chunks of Tiltyard's latest run."""
+
+    _chunks: Programme
+
+    def __init__(self, folder: Path, load: Load, seconds: int) -> None:
+        self._folder = folder
+        self._load = load
+        self._seconds = seconds
+        self._crowd = compile_crowd(folder)
+        self._bun = [str(bun.fetch()), str(bun.SCRIPT)]
+        progress("Making the peers' messages.")
+        self._frames = programme.of_frames(folder / "frames", load, WARM_UP_S + seconds + 1)
+
+    async def run(self, server: str) -> Figures:
+        match server:
+            case "tiltyard":
+                return await self._tiltyard()
+            case "bun":
+                return await self._peer(self._bun, self._frames)
+            case "bun_floor":
+                return await self._peer(self._bun, self._chunks)
+            case _:
+                websockets = [sys.executable, "-m", "loadtest.peers.broadcast"]
+                return await self._peer(websockets, self._frames)
+
+    async def _tiltyard(self) -> Figures:
+        async with staged(self._load, DELAY_S) as stage:
+            crowd = NativeCrowd(self._crowd, stage.server.port, stage.audience())
+            trial = await stage.run(crowd, self._seconds)
+        self._chunks = programme.of_chunks(self._folder / "chunks", trial, stage.due_at(), DELAY_S)
+        return trial.figures(stage.audit(trial))
+
+    async def _peer(self, argv: list[str], cues: Programme) -> Figures:
+        port = free_port()
+        peer = Process([*argv, str(port), str(cues.path)], port=port, log=self._folder / "peer.log")
+        visits = [
+            Visit(battle, view, f"/{programme.topic(battle, view)}")
+            for battle in range(self._load.battles)
+            for view in map(view_of, range(self._load.spectators))
+        ]
+        with contextlib.ExitStack() as cleanup:
+
+            async def begin(_: float) -> None:
+                starter = Wire(lambda *_: None)
+                await starter.open(port, "/start")
+                cleanup.callback(starter.close)
+
+            cleanup.callback(peer.kill)
+            await peer.start()
+            crowd = NativeCrowd(self._crowd, port, visits)
+            trial = await measure(peer, crowd, begin, delay_s=cues.delay_s, seconds=self._seconds)
+        due_at = [[trial.started_at + at_s for at_s in times] for times in cues.due_s]
+        return trial.figures(audit(trial.tapes, due_at, self._load.entities))
+
+
+async def compare(load: Load, seconds: int, rounds: int) -> dict[str, list[Figures]]:
+    runs: defaultdict[str, list[Figures]] = defaultdict(list)
+    with tempfile.TemporaryDirectory(prefix="tiltyard-loadtest-") as folder:
+        contest = Contest(Path(folder), load, seconds)
+        for number in range(1, rounds + 1):
+            for server in SERVERS:
+                progress(f"Round {number} of {rounds}: {server}.")
+                figures = await contest.run(server)
+                runs[server].append(figures | {"lateness_p99_ms": figures["lateness_ms"]["p99"]})
+    return runs
+
+
+def summarise(runs: Mapping[str, Sequence[Figures]]) -> Figures:
+    """Each server's medians, and how they stand to those of ``bun`` and ``bun_floor``."""
+    summary: Figures = {}
+    for server, own in runs.items():
+        summary[server] = {name: _median(run[name] for run in own) for name in MEDIANS} | {
+            "cores_each_run": [run["cores"] for run in own],
+            "incomplete_runs": sum(run["delivered"] < 1 for run in own),
+            "client_bound_runs": sum(run["client_cores"] > BUSY_CLIENTS for run in own),
+        }
+    for figures in summary.values():
+        for name, measured in (("cores", "cores"), ("bytes", "bytes_per_s")):
+            for peer in ("bun", "bun_floor"):
+                base = summary[peer][measured]
+                figures[f"{name}_vs_{peer}"] = round(figures[measured] / base, 3) if base else None
+    return summary
+
+
+def faults(runs: Mapping[str, Sequence[Figures]]) -> list[str]:
+    """A peer that cannot keep up is a finding. Tiltyard's errors and busy clients are faults."""
+    return [
+        f"tiltyard: {run[name]} {name}" for run in runs["tiltyard"] for name in FAULTS if run[name]
+    ] + [
+        f"{server}: the clients used {run['client_cores']} of a core, and may have set the pace"
+        for server, own in runs.items()
+        for run in own
+        if run["client_cores"] > BUSY_CLIENTS
+    ]
+
+
+def _median(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    # Rounded down, so that a share just short of everything is never shown as 1.
+    return math.floor(statistics.median(known) * 10_000 + 1e-6) / 10_000 if known else None
+
+
+@click.command()
+@options.battles_option
+@options.spectators_option
+@click.option("--seconds", type=options.POSITIVE, default=12, help="How long to measure each run.")
+@click.option("--rounds", type=options.POSITIVE, default=3, help="Runs of each server.")
+@json_option
+def command(battles: int, spectators: int, seconds: int, rounds: int, as_json: bool) -> None:
+    """Tiltyard beside Bun and the websockets library, under the standard load.
+
+    Needs Linux, a C compiler, and npm to fetch Bun.
+    """
+    runs = run(compare(Load(battles, spectators), seconds, rounds))
+    summary = summarise(runs)
+    for server, figures in summary.items():
+        if incomplete := figures["incomplete_runs"]:
+            progress(f"NOTE: {server} did not deliver everything in {incomplete} of {rounds} runs.")
+    report(f"Medians of {rounds} runs", summary, as_json=as_json, faults=faults(runs))

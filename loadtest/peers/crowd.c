@@ -1,0 +1,208 @@
+/* Spectators who keep up with 100,000 messages a second. Like rig/crowd.py, they only record.
+ *
+ * stdin:  "PORT COUNT\n", then each spectator's request as "LENGTH:BYTES". EOF ends the run.
+ * stdout: "seated\n", and at the end, in this machine's byte order:
+ *         f64 now, u32 messages, each {u32 opcode, u32 length, bytes},
+ *         then for each spectator {u32 lost, u32 count, u32 message[count], f64 read_at[count]}.
+ */
+#define _GNU_SOURCE
+#include <arpa/inet.h>
+#include <errno.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/socket.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { TEXT = 1, BINARY = 2, CLOSE = 8, PING = 9, PONG = 10 };
+enum { BUCKETS = 1 << 18, MOST_UNREAD = 1 << 20, BATCH = 512, SEATED_AT_ONCE = 64 };
+
+typedef struct Message {
+    struct Message *next_in_bucket, *next;
+    uint32_t index, opcode, length;
+    uint8_t bytes[];
+} Message;
+
+typedef struct {
+    int socket;
+    uint32_t open, lost, count, capacity, unread_length;
+    uint32_t *messages;
+    double *read_at;
+    uint8_t *unread;
+} Spectator;
+
+static Message *buckets[BUCKETS], *first_message, **last_message = &first_message;
+static uint32_t message_count, open_count;
+static int poller;
+
+static void check(int ok, const char *what) {
+    if (!ok) {
+        perror(what);
+        exit(1);
+    }
+}
+
+static void *resize(void *memory, size_t size) {
+    memory = realloc(memory, size);
+    check(memory != NULL, "out of memory");
+    return memory;
+}
+
+static double now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return time.tv_sec + time.tv_nsec / 1e9;
+}
+
+/* Equal messages are kept once. The hash reads only their start; memcmp decides. */
+static uint32_t intern(uint32_t opcode, const uint8_t *bytes, uint32_t length) {
+    uint32_t hash = length;
+    for (uint32_t at = 0; at < length && at < 64; at++) hash = hash * 31 + bytes[at];
+    Message **bucket = &buckets[hash % BUCKETS], *it;
+    for (it = *bucket; it; it = it->next_in_bucket)
+        if (it->opcode == opcode && it->length == length && !memcmp(it->bytes, bytes, length))
+            return it->index;
+    it = resize(NULL, sizeof *it + length);
+    *it = (Message){*bucket, NULL, message_count++, opcode, length};
+    memcpy(it->bytes, bytes, length);
+    *bucket = *last_message = it;
+    last_message = &it->next;
+    return it->index;
+}
+
+static void record(Spectator *who, uint32_t message, double read_at) {
+    if (who->count == who->capacity) {
+        who->capacity = who->capacity * 2 + 512;
+        who->messages = resize(who->messages, who->capacity * sizeof *who->messages);
+        who->read_at = resize(who->read_at, who->capacity * sizeof *who->read_at);
+    }
+    who->messages[who->count] = message;
+    who->read_at[who->count++] = read_at;
+}
+
+static void lose(Spectator *who) {
+    errno = ECONNREFUSED;
+    check(who->open, "handshake");
+    who->lost = 1;
+    epoll_ctl(poller, EPOLL_CTL_DEL, who->socket, NULL);
+}
+
+static void pong(Spectator *who, const uint8_t *bytes, uint8_t length) {
+    uint8_t frame[6 + 125] = {0x80 | PONG, 0x80 | length}; /* masked with zeros */
+    memcpy(frame + 6, bytes, length);
+    send(who->socket, frame, 6 + length, MSG_NOSIGNAL);
+}
+
+/* Returns the first byte that is not part of a whole frame. */
+static uint8_t *take_frames(Spectator *who, uint8_t *at, uint8_t *end) {
+    double read_at = now();
+    while (end - at >= 2) {
+        uint32_t opcode = at[0] & 0x0F;
+        uint64_t length = at[1];
+        uint8_t *start = at + (length == 126 ? 4 : length == 127 ? 10 : 2);
+        if (start > end) break;
+        if (length >= 126) length = 0;
+        for (uint8_t *digit = at + 2; digit < start; digit++) length = length << 8 | *digit;
+        if (length > (uint64_t)(end - start)) break;
+        if (opcode == TEXT || opcode == BINARY) record(who, intern(opcode, start, length), read_at);
+        else if (opcode == PING && length <= 125) pong(who, start, length);
+        else if (opcode == CLOSE) lose(who);
+        at = start + length;
+    }
+    return at;
+}
+
+static void receive(Spectator *who) {
+    static uint8_t buffer[MOST_UNREAD];
+    if (who->unread_length) memcpy(buffer, who->unread, who->unread_length);
+    uint8_t *at = buffer, *end = buffer + who->unread_length;
+    ssize_t got = recv(who->socket, end, MOST_UNREAD - who->unread_length, MSG_DONTWAIT);
+    if (got <= 0) {
+        if (got == 0 || errno != EAGAIN) lose(who);
+        return;
+    }
+    end += got;
+    uint8_t *blank_line = who->open ? NULL : memmem(at, end - at, "\r\n\r\n", 4);
+    if (blank_line) {
+        if (memcmp(at, "HTTP/1.1 101", 12)) lose(who);
+        who->open = 1;
+        open_count++;
+        at = blank_line + 4;
+    }
+    if (who->open) at = take_frames(who, at, end);
+    who->unread_length = end - at;
+    if (at < end) who->unread = memcpy(resize(who->unread, end - at), at, end - at);
+}
+
+/* Returns 0 at the end of stdin. It naps instead of blocking in epoll_wait, where each of the
+ * server's writes would also pay for waking it, as it would not for a distant spectator. */
+static int attend(void) {
+    struct epoll_event events[BATCH];
+    int count = epoll_wait(poller, events, BATCH, 0);
+    for (int n = 0; n < count; n++) {
+        if (events[n].data.ptr) receive(events[n].data.ptr);
+        else if (getchar() == EOF) return 0;
+    }
+    if (count < BATCH) usleep(500);
+    return 1;
+}
+
+static void watch(int file, Spectator *who) {
+    struct epoll_event event = {.events = EPOLLIN, .data.ptr = who};
+    check(!epoll_ctl(poller, EPOLL_CTL_ADD, file, &event), "epoll_ctl");
+}
+
+static void seat(Spectator *who, int port) {
+    struct sockaddr_in server = {.sin_family = AF_INET, .sin_port = htons(port)};
+    server.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+    char request[1024];
+    size_t length;
+    check(scanf("%zu:", &length) == 1 && length <= sizeof request, "request's length");
+    check(fread(request, 1, length, stdin) == length, "request");
+    *who = (Spectator){.socket = socket(AF_INET, SOCK_STREAM, 0)};
+    check(who->socket >= 0, "socket");
+    check(!connect(who->socket, (struct sockaddr *)&server, sizeof server), "connect");
+    check(send(who->socket, request, length, MSG_NOSIGNAL) == (ssize_t)length, "send");
+    watch(who->socket, who);
+}
+
+static void put(const void *values, size_t size, size_t count) {
+    check(!count || fwrite(values, size, count, stdout) == count, "write");
+}
+
+static void hand_over(Spectator *crowd, uint32_t count) {
+    double left_at = now();
+    put(&left_at, sizeof left_at, 1);
+    put(&message_count, sizeof message_count, 1);
+    for (Message *it = first_message; it; it = it->next) {
+        put((uint32_t[]){it->opcode, it->length}, sizeof(uint32_t), 2);
+        put(it->bytes, 1, it->length);
+    }
+    for (Spectator *who = crowd; who < crowd + count; who++) {
+        put((uint32_t[]){who->lost, who->count}, sizeof(uint32_t), 2);
+        put(who->messages, sizeof *who->messages, who->count);
+        put(who->read_at, sizeof *who->read_at, who->count);
+    }
+}
+
+int main(void) {
+    int port;
+    uint32_t count;
+    check(scanf("%d %u", &port, &count) == 2, "port and count");
+    Spectator *crowd = resize(NULL, count * sizeof *crowd);
+    poller = epoll_create1(0);
+    for (uint32_t n = 0; n < count; n++) {
+        seat(&crowd[n], port);
+        while (n - open_count + 1 >= SEATED_AT_ONCE) attend();
+    }
+    while (open_count < count) attend();
+    puts("seated");
+    fflush(stdout);
+    watch(STDIN_FILENO, NULL);
+    while (attend()) continue;
+    hand_over(crowd, count);
+    return 0;
+}

@@ -1,0 +1,188 @@
+"""How long a player's command and a player's frame take through a server that is under load."""
+
+import asyncio
+import contextlib
+import random
+import sys
+import time
+from collections.abc import AsyncIterator, Iterator, Sequence
+
+import click
+import orjson
+import psutil
+
+from loadtest.rig import options
+from loadtest.rig.audit import FAULTS
+from loadtest.rig.crowd import Crowd
+from loadtest.rig.hosts import GAME, Line, StandardHost, sleep_until
+from loadtest.rig.process import Process, RigError, free_port, our_cores
+from loadtest.rig.report import Figures, json_option, nonzero, percentiles, report, run
+from loadtest.rig.server import Server, serve
+from loadtest.rig.standard import FRAME_MS, FRAME_S, SIDES, Frame, Load
+from loadtest.rig.trial import WARM_UP_S, Stage, measure, room_for
+from loadtest.rig.wire import Message, Wire
+
+DELAY_S = 1
+COMMANDS_PER_S = 5
+STAY_S = 3
+
+
+class Stamps:
+    """Takes a socket over, and keeps each message with its time for reading after the run."""
+
+    def __init__(self, wire: Wire) -> None:
+        self._got: list[tuple[Message, float]] = []
+        wire.on_message = lambda message, now: self._got.append((message, now))
+
+    def of(self, kind: str) -> Iterator[tuple[Frame, float]]:
+        for text, read_at in self._got:
+            message = orjson.loads(text)
+            if message["type"] == "error":
+                raise RigError(f"The server refused the load: {message}")
+            if message["type"] == kind and not message.get("more"):
+                yield message, read_at
+
+    def commands_ms(self) -> list[float]:
+        return [(read_at - command["data"]) * 1000 for command, read_at in self.of("command")]
+
+
+class Field:
+    """The hosts and players of rooms in battle, and a probe of the echo peer beside them."""
+
+    def __init__(self, hosts: Sequence[StandardHost], players: Sequence[Line], probe: Line) -> None:
+        """``players`` holds each host's two, in the hosts' order."""
+        self._hosts = hosts
+        self._players = players
+        self._probe = probe
+        self._at_hosts = [Stamps(host.wire) for host in hosts]
+        self._at_players = [Stamps(player.wire) for player in players]
+        self._at_probe = Stamps(probe.wire)
+        self._commands_sent = 0
+
+    async def play(self, started_at: float, seconds: float) -> None:
+        await asyncio.gather(self._frames(started_at, seconds), self._commands(started_at, seconds))
+
+    def figures(self) -> Figures:
+        commands_ms = [took for stamps in self._at_hosts for took in stamps.commands_ms()]
+        frames_ms = [
+            (read_at - self._hosts[n // 2].sent_at[frame["t"] // FRAME_MS]) * 1000
+            for n, stamps in enumerate(self._at_players)
+            for frame, read_at in stamps.of("frame")
+        ]
+        frames_sent = 2 * sum(len(host.sent_at) for host in self._hosts)
+        return {
+            "command_ms": percentiles(commands_ms),
+            "frame_ms": percentiles(frames_ms),
+            "echo_ms": percentiles(self._at_probe.commands_ms()),
+            "commands": len(commands_ms),
+            "commands_lost": self._commands_sent - len(commands_ms),
+            "player_frames": len(frames_ms),
+            "player_frames_lost": frames_sent - len(frames_ms),
+        }
+
+    async def _frames(self, started_at: float, seconds: float) -> None:
+        """Every battle on the same beat: the worst that hosts can do."""
+        for beat in range(round(seconds / FRAME_S)):
+            await sleep_until(started_at + beat * FRAME_S)
+            self._probe.send("command", data=time.monotonic())
+            for host in self._hosts:
+                host.send_frame()
+
+    async def _commands(self, started_at: float, seconds: float) -> None:
+        chance = random.Random(0)
+        count = round(seconds * COMMANDS_PER_S * len(self._players))
+        for at_s in sorted(chance.uniform(0, seconds) for _ in range(count)):
+            await sleep_until(started_at + at_s)
+            for line in (chance.choice(self._players), self._probe):
+                line.send("command", data=time.monotonic())
+            self._commands_sent += 1
+
+
+@contextlib.asynccontextmanager
+async def rooms_in_battle(
+    server: Server, load: Load
+) -> AsyncIterator[tuple[list[StandardHost], list[Line]]]:
+    """A room for each of the load's battles, all live, and all started in the same instant."""
+    hosts = [StandardHost(seed, load.entities) for seed in range(load.battles)]
+    players: dict[str, Line] = {}
+
+    async def take_battle(host: StandardHost) -> list[Line]:
+        start = await host.expect("start")
+        host.battle = start["battle"]
+        host.send("started", battle=host.battle)
+        return [players[start["players"][side]["id"]] for side in SIDES]
+
+    with contextlib.ExitStack() as sockets:
+        for number, host in enumerate(hosts):
+            await host.connect(server, capacity=1)
+            sockets.callback(host.wire.close)
+            names = [f"{side}-{number}" for side in SIDES]
+            terms = {"game": GAME, "rival": names[1]}
+            room = await server.call("POST", "/api/rooms", terms, token=server.token(names[0]))
+            for name in names:
+                player = players[name] = Line()
+                await player.wire.open(server.port, f"/ws/play/{room['id']}")
+                sockets.callback(player.wire.close)
+                player.send("hello", token=server.token(name))
+        for player in players.values():
+            await player.expect("room", phase="muster")
+            player.send("go_live", on=True, delay_s=DELAY_S)
+        for player in players.values():
+            player.send("ready")
+        pairs = await asyncio.gather(*map(take_battle, hosts))
+        for player in players.values():
+            await player.expect("room", phase="battle")
+        yield hosts, [player for pair in pairs for player in pair]
+
+
+@contextlib.asynccontextmanager
+async def echo_probe(server: Server) -> AsyncIterator[tuple[Process, Line]]:
+    port, probe = free_port(), Line()
+    argv = [sys.executable, "-m", "loadtest.peers.echo", str(port)]
+    peer = Process(argv, port=port, log=server.log.with_name("echo.log"))
+    try:
+        await peer.start()
+        await probe.wire.open(port, "/")
+        with contextlib.closing(probe.wire):
+            yield peer, probe
+    finally:
+        peer.kill()
+
+
+async def players(load: Load, churn_per_s: int, seconds: int) -> Figures:
+    played_s = DELAY_S + WARM_UP_S + seconds - 0.5  # What is under way then has time to arrive.
+    async with (
+        serve(**room_for(load, DELAY_S, churn_per_s * (STAY_S + 1)), countdown_s=0.5) as server,
+        echo_probe(server) as (echo, probe),
+        rooms_in_battle(server, load) as (hosts, lines),
+    ):
+        for host in hosts:
+            host.prepare(round(played_s / FRAME_S))
+        stage, field = Stage(server, load, DELAY_S, hosts), Field(hosts, lines, probe)
+        crowd = Crowd(server.port, stage.audience() + stage.churn(churn_per_s, seconds, STAY_S))
+
+        async def play(started_at: float) -> None:
+            # The spectators and the echo share the players' core, and the spectators give way.
+            psutil.Process(crowd.pid).nice(19)
+            echo.hold_to(our_cores())
+            await field.play(started_at, played_s)
+
+        trial = await measure(server, crowd, play, delay_s=DELAY_S, seconds=seconds)
+    return field.figures() | trial.figures(stage.audit(trial))
+
+
+@click.command()
+@options.battles_option
+@options.spectators_option
+@click.option("--churn", type=click.IntRange(min=0), default=100, help="Joins and leaves a second.")
+@options.seconds_option
+@json_option
+def command(battles: int, spectators: int, churn: int, seconds: int, as_json: bool) -> None:
+    """The time that commands and players' frames take, under the standard load with churn.
+
+    Times run from the sender's write to the receiver's read. echo_ms is the same trip through
+    a server that does nothing, made at the same moments: the clients' own share.
+    """
+    figures = run(players(Load(battles, spectators), churn, seconds))
+    faults = nonzero(figures, "commands_lost", "player_frames_lost", *FAULTS)
+    report("Players under load", figures, as_json=as_json, faults=faults)

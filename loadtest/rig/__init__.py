@@ -1,0 +1,1 @@
+"""What the commands share: servers, the standard load, its clients, its checks and reports."""

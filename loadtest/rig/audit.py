@@ -1,0 +1,191 @@
+"""Judges what spectators got, against when each frame was sent and what their view may see."""
+
+import bisect
+import gzip
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+import orjson
+
+from loadtest.rig.reference import Verdict, steps
+from loadtest.rig.standard import FRAME_MS, VIEWS, Frame, frames
+from loadtest.rig.tape import Tape, Tapes
+from loadtest.rig.wire import Message
+
+FAULTS = ("early", "missing", "repeated", "leaked", "wrong", "cut_off")
+GRACE_S = 2.0
+"""A frame that was due this long before its spectator left, and never came, is missing."""
+
+Lines = tuple[bytes, ...]
+
+
+@dataclass
+class Findings:
+    """``counts`` holds `FAULTS` and "expected": frames times spectators, but for "cut_off"."""
+
+    counts: Counter[str] = field(default_factory=Counter)
+    lateness_ms: Counter[float] = field(default_factory=Counter)
+
+    def faults(self) -> dict[str, int]:
+        return {name: self.counts[name] for name in FAULTS}
+
+    def delivered(self) -> float:
+        expected = self.counts["expected"]
+        return 1 - self.counts["missing"] / expected if expected else 0.0
+
+
+def audit(tapes: Tapes, due_at: Sequence[Sequence[float]], entities: int) -> Findings:
+    """``due_at[battle][n]`` is when that battle's frame ``n`` was sent, plus the delay."""
+    findings = Findings()
+    for battle, frame_due_at in enumerate(due_at):
+        streams = {view: _Stream(tapes, frame_due_at, findings) for view in VIEWS}
+        for tape in tapes.tapes:
+            if tape.visit.battle == battle and not tape.visit.stalls:
+                streams[tape.visit.view].add(tape)
+        length = max(stream.length for stream in streams.values())
+        for step in steps(itertools.islice(frames(battle, entities), length)):
+            stream = streams[step.view]
+            stream.visible_before.append(stream.visible_before[-1] + step.visible)
+            for lines in stream.got[step.t_ms]:
+                stream.verdicts[lines] = step.judge(join(map(orjson.loads, lines)))
+        for stream in streams.values():
+            stream.check_times()
+            stream.check_order()
+    return findings
+
+
+def lines_of(message: Message) -> list[Frame]:
+    """A chunk's lines. A text message has none."""
+    if isinstance(message, str):
+        return []
+    return [orjson.loads(text) for text in gzip.decompress(message).splitlines()]
+
+
+def join(parts: Iterable[Frame]) -> Frame:
+    """The frame that was split into these lines."""
+    whole: Frame = {}
+    for part in parts:
+        for name, value in part.items():
+            if isinstance(value, list):
+                whole[name] = whole.get(name, []) + value
+            elif isinstance(value, dict):
+                whole[name] = whole.get(name, {}) | value
+            else:
+                whole.setdefault(name, value)
+    return whole
+
+
+@dataclass(frozen=True)
+class _Line:
+    text: bytes
+    t_ms: int
+    key: bool
+    more: bool
+
+
+@dataclass(frozen=True)
+class _Viewing:
+    """What any number of spectators got alike, and how many frames were due by their leaving."""
+
+    chunks: tuple[int, ...]
+    steady: bool
+    frames_due: int
+
+
+class _Stream:
+    """One view of one battle. Each distinct chunk is decoded once, and each frame judged once."""
+
+    def __init__(self, tapes: Tapes, due_at: Sequence[float], findings: Findings) -> None:
+        self.length = 0
+        self.got: defaultdict[int, set[Lines]] = defaultdict(set)
+        self.verdicts: dict[Lines, Verdict] = {}
+        self.visible_before = [0]
+        self._messages = tapes.messages
+        self._due_at = due_at
+        self._findings = findings
+        self._chunks: dict[int, list[_Line]] = {}
+        self._viewings: Counter[_Viewing] = Counter()
+        self._read_at: defaultdict[tuple[int, bool], list[float]] = defaultdict(list)
+
+    def add(self, tape: Tape) -> None:
+        chunks, steady = [], tape.visit.steady
+        for message, read_at in zip(tape.messages, tape.read_at, strict=True):
+            if isinstance(chunk := self._messages[message], bytes):
+                if message not in self._chunks:
+                    self._chunks[message] = _decode(chunk)
+                chunks.append(message)
+                self._read_at[message, steady].append(read_at)
+        frames_due = bisect.bisect(self._due_at, tape.left_at - GRACE_S)
+        viewing = _Viewing(tuple(chunks), steady, frames_due)
+        if viewing not in self._viewings:
+            self.length = max(self.length, frames_due)
+            for first, lines in self._frames(viewing):
+                self.got[first.t_ms].add(lines)
+                self.length = max(self.length, min(first.t_ms // FRAME_MS + 1, len(self._due_at)))
+        self._viewings[viewing] += 1
+        # One who drops in and is shown nothing has no first frame to count the missing ones from.
+        ignored = not (steady or chunks) and tape.left_at - tape.came_at > GRACE_S
+        self._findings.counts["cut_off"] += tape.cut_off or ignored
+
+    def check_times(self) -> None:
+        for (message, steady), times in self._read_at.items():
+            times.sort()
+            by_ms = Counter(round(read_at * 1000) for read_at in times)
+            for line in self._chunks[message]:
+                number = line.t_ms // FRAME_MS
+                if number >= len(self._due_at):
+                    self._findings.counts["early"] += len(times)
+                    continue
+                self._findings.counts["early"] += bisect.bisect_left(times, self._due_at[number])
+                if steady:  # One who drops in begins at a keyframe, which is old by design.
+                    due_ms = round(self._due_at[number] * 1000)
+                    for read_ms, count in by_ms.items():
+                        self._findings.lateness_ms[read_ms - due_ms] += count
+
+    def check_order(self) -> None:
+        for viewing, spectators in self._viewings.items():
+            for name, count in self._follow(viewing).items():
+                self._findings.counts[name] += count * spectators
+
+    def _follow(self, viewing: _Viewing) -> Counter[str]:
+        counts: Counter[str] = Counter()
+        began = wanted = 0 if viewing.steady else viewing.frames_due
+        for position, (first, lines) in enumerate(self._frames(viewing)):
+            number = first.t_ms // FRAME_MS
+            if position == 0 and not viewing.steady:
+                began = wanted = number
+            if verdict := self.verdicts.get(lines, "wrong"):
+                counts[verdict] += 1
+            elif position == 0 and not first.key:
+                counts["wrong"] += 1
+            if number >= wanted:
+                counts["missing"] += self._visible(wanted, min(number, viewing.frames_due))
+                wanted = number + 1
+            elif not (first.key and number == wanted - 1):
+                counts["repeated"] += 1
+        counts["missing"] += self._visible(wanted, viewing.frames_due)
+        counts["expected"] = self._visible(began, viewing.frames_due)
+        return counts
+
+    def _visible(self, first: int, end: int) -> int:
+        return self.visible_before[end] - self.visible_before[first] if first < end else 0
+
+    def _frames(self, viewing: _Viewing) -> Iterator[tuple[_Line, Lines]]:
+        parts: list[_Line] = []
+        for chunk in viewing.chunks:
+            for line in self._chunks[chunk]:
+                parts.append(line)
+                if not line.more:
+                    yield parts[0], tuple(part.text for part in parts)
+                    parts = []
+
+
+def _decode(chunk: bytes) -> list[_Line]:
+    """The peers' single frames are plain JSON; everything else is gzip."""
+    lines = []
+    for text in (chunk if chunk.startswith(b"{") else gzip.decompress(chunk)).splitlines():
+        line = orjson.loads(text)
+        lines.append(_Line(text, line["t"], bool(line.get("key")), bool(line.get("more"))))
+    return lines

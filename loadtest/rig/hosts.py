@@ -1,0 +1,115 @@
+"""The standard load's hosts: a socket for each battle, and frames sent on the beat."""
+
+import asyncio
+import itertools
+import secrets
+import time
+from collections import deque
+from collections.abc import Sequence
+from typing import Any
+
+import orjson
+
+from loadtest.rig.process import RigError
+from loadtest.rig.server import Server
+from loadtest.rig.standard import FRAME_S, MAP, SIDES, Frame, frames
+from loadtest.rig.wire import Message, Wire
+
+GAME = "standard"
+ANSWER_TIMEOUT_S = 60
+
+
+class Line:
+    """A `Wire` that speaks JSON messages, and keeps those that it has not been asked for yet."""
+
+    def __init__(self) -> None:
+        self.inbox: asyncio.Queue[Message] = asyncio.Queue()
+        self.wire = Wire(lambda message, _: self.inbox.put_nowait(message))
+
+    def send(self, kind: str, /, **fields: object) -> None:
+        self.wire.send(orjson.dumps({"type": kind, **fields}))
+
+    async def expect(self, kind: str, /, **fields: object) -> dict[str, Any]:
+        """Skip to the next message of this type with these fields. An error raises `RigError`."""
+        wanted = {"type": kind, **fields}
+        try:
+            async with asyncio.timeout(ANSWER_TIMEOUT_S):
+                while True:
+                    message = _parse(await self.inbox.get())
+                    if all(message.get(name) == value for name, value in wanted.items()):
+                        return message
+        except TimeoutError:
+            raise RigError(f"No {wanted} came within {ANSWER_TIMEOUT_S} s.") from None
+
+    def check(self) -> None:
+        """Raise `RigError` if the server has refused anything."""
+        while not self.inbox.empty():
+            _parse(self.inbox.get_nowait())
+
+
+class StandardHost(Line):
+    """The host of one battle. ``sent_at[n]`` is read just before frame ``n`` is written."""
+
+    def __init__(self, seed: int, entities: int) -> None:
+        super().__init__()
+        self.battle = ""
+        self.sent_at: list[float] = []
+        self._frames = frames(seed, entities)
+        self._prepared: deque[bytes] = deque()
+
+    async def connect(self, server: Server, *, capacity: int = 0) -> None:
+        await self.wire.open(server.port, "/ws/host")
+        self.send("hello", protocol=1, key=server.host_key, game=GAME, capacity=capacity)
+        await self.expect("welcome")
+
+    async def open(self, server: Server, delay_s: int) -> None:
+        await self.connect(server)
+        ref = secrets.token_hex(8)
+        players = {side: {"id": f"{side}-{ref}", "name": side} for side in SIDES}
+        self.send("open", ref=ref, players=players, map=MAP, delay_s=delay_s)
+        opened = await self.expect("opened")
+        if not opened["live"]:
+            raise RigError(f"The server opened a battle that is not live: {opened}")
+        self.battle = opened["battle"]
+
+    def prepare(self, count: int = 1) -> None:
+        """Make frames ahead of their moments."""
+        for frame in itertools.islice(self._frames, count):
+            self._prepared.append(orjson.dumps({"type": "frame", "battle": self.battle, **frame}))
+
+    def send_frame(self) -> None:
+        self.sent_at.append(time.monotonic())
+        self.wire.send(self._prepared.popleft())
+
+    async def hurry(self, count: int) -> None:
+        """Send ``count`` frames as fast as the server takes them."""
+        for _ in range(count):
+            self.prepare()
+            self.send_frame()
+            while self.wire.transport.get_write_buffer_size():  # noqa: ASYNC110
+                await asyncio.sleep(0.005)
+        self.check()
+
+    async def end(self) -> None:
+        self.send("end", battle=self.battle, winner="blue", reason="time")
+        await self.expect("recorded")
+
+
+async def stream(hosts: Sequence[StandardHost], started_at: float) -> None:
+    """Send frames until cancelled, with the battles' beats spread evenly over a frame's time."""
+    for turn, host in enumerate(itertools.cycle(hosts)):
+        host.prepare()
+        await sleep_until(started_at + turn * FRAME_S / len(hosts))
+        host.send_frame()
+        host.check()
+
+
+async def sleep_until(moment: float) -> None:
+    await asyncio.sleep(max(0, moment - time.monotonic()))
+
+
+def _parse(text: Message) -> Frame:
+    message: Frame = orjson.loads(text) if isinstance(text, str) else {}
+    if message.get("type") == "error":
+        raise RigError(f"The server refused the load: {text!r}")
+    return message

@@ -1,0 +1,20 @@
+"""Flags that several commands take."""
+
+import click
+
+from loadtest.rig.standard import Load
+
+POSITIVE = click.IntRange(min=1)
+
+battles_option = click.option(
+    "--battles", type=POSITIVE, default=Load.battles, help="Battles at once."
+)
+spectators_option = click.option(
+    "--spectators", type=POSITIVE, default=Load.spectators, help="Spectators of each battle."
+)
+entities_option = click.option(
+    "--entities", type=POSITIVE, default=Load.entities, help="Entities in each battle."
+)
+seconds_option = click.option(
+    "--seconds", type=POSITIVE, default=20, help="How long to measure for."
+)

@@ -1,0 +1,160 @@
+"""Child processes: started, measured and never left behind."""
+
+import asyncio
+import contextlib
+import gc
+import os
+import resource
+import socket
+import subprocess
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+import click
+import psutil
+
+LOOPBACK = "127.0.0.1"
+START_TIMEOUT_S = 60
+MB = 1_000_000
+
+
+class RigError(click.ClickException):
+    """The run could not be carried out, so it says nothing about the server."""
+
+    exit_code = 2
+
+
+class Process:
+    """A program that listens on a loopback port, with its output kept in ``log``."""
+
+    def __init__(
+        self, argv: Sequence[str], *, port: int, log: Path, env: Mapping[str, str] | None = None
+    ) -> None:
+        self.port = port
+        self.log = log
+        self._argv = argv
+        self._env = {**child_environment(), **(env or {})}
+        self._child: psutil.Popen | None = None
+
+    @property
+    def pid(self) -> int:
+        return self._running().pid
+
+    async def start(self) -> None:
+        """Start the program, or start it again after `kill`, and wait until it listens."""
+        with self.log.open("ab") as output:
+            self._child = psutil.Popen(
+                self._argv,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                cwd=self.log.parent,
+                env=self._env,
+            )
+        deadline = time.monotonic() + START_TIMEOUT_S
+        while not _listening(self.port):
+            self._running()
+            if time.monotonic() > deadline:
+                raise self._failure(f"did not listen within {START_TIMEOUT_S} s")
+            await asyncio.sleep(0.05)
+
+    def kill(self) -> None:
+        """SIGKILL the program and all that it started."""
+        child, self._child = self._child, None
+        if child is None or child.poll() is not None:
+            return
+        for process in (child, *child.children(recursive=True)):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.kill()
+        child.wait()
+
+    def hold_to(self, cores: list[int]) -> None:
+        for thread in self._running().threads() if cores else ():
+            with contextlib.suppress(psutil.NoSuchProcess):
+                psutil.Process(thread.id).cpu_affinity(cores)
+
+    def cpu_s(self) -> float:
+        return cpu_s(self._running())
+
+    def rss_mb(self) -> float:
+        return self._running().memory_info().rss / MB
+
+    def _running(self) -> psutil.Popen:
+        if self._child is None or self._child.poll() is not None:
+            raise self._failure("is not running")
+        return self._child
+
+    def _failure(self, what: str) -> RigError:
+        last_words = self.log.read_text(errors="replace")[-2000:]
+        return RigError(f"{self.log.stem} {what}. Its output ended with:\n{last_words}")
+
+
+def cpu_s(process: psutil.Process) -> float:
+    """User and kernel time so far, of all threads."""
+    times = process.cpu_times()
+    return times.user + times.system
+
+
+def child_environment() -> dict[str, str]:
+    """This environment, without the settings of a real deployment that it may hold."""
+    env = {name: value for name, value in os.environ.items() if not name.startswith("TILTYARD_")}
+    packages = str(Path(__file__).resolve().parents[2])
+    env["PYTHONPATH"] = os.pathsep.join(filter(None, [packages, env.get("PYTHONPATH")]))
+    return env
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind((LOOPBACK, 0))
+        return int(probe.getsockname()[1])
+
+
+def allow_sockets(count: int) -> None:
+    """Raise the file limit, which children inherit, or say why ``count`` sockets cannot be."""
+    needed = count + 256
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if hard != resource.RLIM_INFINITY and hard < needed:
+        raise RigError(f"{count} sockets need a file limit of {needed}; `ulimit -Hn` is {hard}.")
+    if soft != resource.RLIM_INFINITY and soft < needed:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (needed, hard))
+
+
+@contextlib.contextmanager
+def core_of_its_own(server: Process) -> Iterator[None]:
+    """Hold the server to one core, and this process and its new children to the others.
+
+    Left alone, the kernel wakes a loopback reader on its writer's core, and the clients' work
+    then shows as the server's lateness. Does nothing where there is no affinity, or one core.
+    """
+    cores = our_cores()
+    if len(cores) < 2:
+        yield
+        return
+    server.hold_to(cores[:1])
+    psutil.Process().cpu_affinity(cores[1:])
+    try:
+        yield
+    finally:
+        psutil.Process().cpu_affinity(cores)
+
+
+def our_cores() -> list[int]:
+    """The cores that this process may use; none where the system cannot say."""
+    return sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
+
+
+@contextlib.contextmanager
+def no_collections() -> Iterator[None]:
+    """A client's pause for garbage would be charged to the server."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+def _listening(port: int) -> bool:
+    with socket.socket() as probe:
+        # A connection to a closed port in the ephemeral range can land on itself.
+        return probe.connect_ex((LOOPBACK, port)) == 0 and probe.getsockname()[1] != port

@@ -1,0 +1,73 @@
+"""What spectators who stop reading cost the server, and those who watch beside them."""
+
+import asyncio
+import re
+import shutil
+
+import click
+
+from loadtest.rig import options
+from loadtest.rig.audit import FAULTS
+from loadtest.rig.crowd import Crowd
+from loadtest.rig.process import RigError
+from loadtest.rig.report import Figures, json_option, nonzero, report, run
+from loadtest.rig.standard import Load
+from loadtest.rig.trial import staged
+
+DELAY_S = 1
+HEAVY = Load(battles=1, entities=2000)
+"""Chunks near the largest size: they fill a reader's window in seconds, and leave most behind."""
+
+
+async def kernel_bytes(port: int) -> list[int]:
+    """For each of the server's connections, closed ones too, what the kernel holds unsent."""
+    ss = await asyncio.create_subprocess_exec(
+        "ss", "-tmnH", "state", "connected", f"sport = :{port}", stdout=asyncio.subprocess.PIPE
+    )
+    output, _ = await ss.communicate()
+    return [int(size) for size in re.findall(rb"skmem:\([^)]*\bw(\d+)", output)]
+
+
+async def beside(stalled: int, seconds: int) -> Figures:
+    samples: list[list[int]] = []
+    async with staged(HEAVY, DELAY_S, visitors=stalled, stall_timeout_s=seconds / 2) as stage:
+
+        async def sample() -> None:
+            while True:
+                samples.append(await kernel_bytes(stage.server.port))
+                await asyncio.sleep(1)
+
+        visits = stage.audience() + [stage.visit(0, 0, stalls=True)] * stalled
+        async with asyncio.TaskGroup() as group:
+            sampling = group.create_task(sample())
+            trial = await stage.run(Crowd(stage.server.port, visits), seconds)
+            sampling.cancel()
+    return {
+        "stalled": stalled,
+        "kernel_mb": round(max(map(sum, samples)) / 1e6, 2),
+        "still_connected": max(0, len(samples[-2]) - HEAVY.spectators - 1),
+        **trial.figures(stage.audit(trial)),
+    }
+
+
+async def stall(stalled: int, seconds: int) -> Figures:
+    if shutil.which("ss") is None:
+        raise RigError("The kernel's buffers are read with `ss`: install iproute2, on Linux.")
+    without, among = await beside(0, seconds), await beside(stalled, seconds)
+    extra_mb = sum(among[name] - without[name] for name in ("rss_mb", "kernel_mb"))
+    return {"without": without, "with": among | {"kb_each": round(extra_mb * 1000 / stalled, 1)}}
+
+
+@click.command()
+@click.option("--stalled", type=options.POSITIVE, default=200, help="Spectators who never read.")
+@options.seconds_option
+@json_option
+def command(stalled: int, seconds: int, as_json: bool) -> None:
+    """The memory that a stalled reader holds, the kernel's included.
+
+    One battle of 2,000 entities and 200 spectators runs twice: without the stalled, and with.
+    The server's patience with them is set to half of the measured time.
+    """
+    figures = run(stall(stalled, seconds))
+    faults = [fault for one in figures.values() for fault in nonzero(one, *FAULTS)]
+    report("Stalled readers", figures, as_json=as_json, faults=faults)

@@ -1,0 +1,118 @@
+"""An honest stream passes, and each check fails on a stream with its fault."""
+
+import gzip
+import itertools
+
+import orjson
+import pytest
+
+from loadtest.rig.audit import GRACE_S, audit
+from loadtest.rig.reference import Picture, Step, steps
+from loadtest.rig.standard import frames
+from loadtest.rig.tape import Tape, Tapes, Visit
+
+ENTITIES = 40
+DUE_AT = [100 + n * 0.05 for n in range(40)]
+STEPS = list(steps(itertools.islice(frames(0, ENTITIES), len(DUE_AT))))
+
+
+def honest(view="blue"):
+    """Four chunks of ten frames, each read 10 ms after its last frame was due."""
+    lines = [step.line() for step in STEPS if step.view == view]
+    return [(lines[n : n + 10], DUE_AT[n + 9] + 0.01) for n in range(0, len(lines), 10)]
+
+
+def keyframe(number):
+    step = [step for step in STEPS if step.view == "blue"][number]
+    world = Picture(step.after.entities, step.after.state)
+    return Step(step.t_ms, "blue", Picture(), world).line() | {"key": True}
+
+
+def findings(chunks, *, spectators=1, at_s=None, left_at=DUE_AT[-1] + GRACE_S + 0.01, **fields):
+    tape = Tape(Visit(0, "blue", "", at_s), came_at=99, left_at=left_at, **fields)
+    tape.messages.extend(range(len(chunks)))
+    tape.read_at.extend(read_at for _, read_at in chunks)
+    messages = [gzip.compress(b"\n".join(map(orjson.dumps, lines))) for lines, _ in chunks]
+    return audit(Tapes(messages, [tape] * spectators), [DUE_AT], ENTITIES)
+
+
+def faults(chunks, **how):
+    return {name: count for name, count in findings(chunks, **how).faults().items() if count}
+
+
+def test_an_honest_stream_has_no_fault_and_its_lateness_is_each_frames():
+    found = findings(honest(), spectators=3)
+
+    assert not any(found.faults().values())
+    assert (found.counts["expected"], found.delivered()) == (120, 1)
+    assert found.lateness_ms == dict.fromkeys(range(10, 461, 50), 12)
+
+
+def test_a_frame_a_hair_before_its_time_is_early():
+    chunks = honest()
+    chunks[1] = chunks[1][0], DUE_AT[19] - 0.0001
+
+    assert faults(chunks, spectators=2) == {"early": 2}
+
+
+@pytest.mark.parametrize("lost", [1, 3], ids=["in the middle", "at the end"])
+def test_a_lost_chunk_is_missing(lost):
+    chunks = honest()
+    del chunks[lost]
+
+    assert faults(chunks) == {"missing": 10}
+    assert findings(chunks).delivered() == 0.75
+
+
+def test_a_spectator_who_gets_nothing_misses_everything():
+    assert faults([]) == {"missing": 40}
+    assert faults([], at_s=1) == {"cut_off": 1}
+
+
+def test_frames_that_a_keyframe_skips_are_missing():
+    first, _, *rest = honest()
+
+    assert faults([first, ([keyframe(19)], 101), *rest]) == {"missing": 9}
+
+
+def test_frames_that_were_barely_due_are_not_missing():
+    assert faults(honest()[:3], left_at=DUE_AT[29] + GRACE_S + 0.01) == {}
+
+
+def test_a_chunk_sent_twice_is_repeated():
+    chunks = honest()
+
+    assert faults(chunks + chunks[-1:]) == {"repeated": 10}
+
+
+def test_another_views_chunk_is_leaked():
+    chunks = honest()
+    chunks[2] = honest("all")[2]
+
+    assert faults(chunks) == {"leaked": 10}
+
+
+def test_a_misplaced_entity_is_wrong():
+    chunks = honest()
+    chunks[1][0][3]["set"][0]["x"] = -1
+
+    assert faults(chunks) == {"wrong": 1}
+
+
+def test_one_who_drops_in_must_begin_with_a_keyframe():
+    rest = honest()[2:]
+
+    assert faults([([keyframe(19)], 101), *rest], at_s=1) == {}
+    assert faults(rest, at_s=1) == {"wrong": 1}
+
+
+def test_a_frame_split_over_chunks_is_judged_whole():
+    (key, *lines), read_at = honest()[0]
+    head = key | {"set": key["set"][:5], "more": True}
+    tail = {"t": 0, "set": key["set"][5:]}
+
+    assert faults([([head], read_at), ([tail, *lines], read_at), *honest()[1:]]) == {}
+
+
+def test_a_closed_socket_is_reported():
+    assert faults(honest(), cut_off=True) == {"cut_off": 1}
