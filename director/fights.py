@@ -14,11 +14,12 @@ from director.screen import Place, Screen
 Blow = tuple[float, float, float, float]
 """Time, x, y and weight."""
 
-FILL = 0.8
-"""A fight is framed within this share of the screen, so that it has room to spread."""
-EDGE_WORTH = 0.7
-"""What a blow outside that share, but on screen, is worth."""
-PROMISE = 0.6
+FILL = 0.98
+"""A fight is framed within this share of the screen."""
+EDGE = 0.15
+EDGE_WORTH = 0.8
+"""A blow near the edge of the screen is worth less, so the camera follows a fight that drifts."""
+PROMISE = 0.8
 """The fighting to come, as a share of a fresh blow's weight."""
 HALF_LIFE_MS = 1500
 PAN_GAIN = 0.1
@@ -81,7 +82,7 @@ def _on_screen(screen: Screen, place: Place | None, blows: Collection[Blow]) -> 
         place[1] - down,
         place[1] + down,
     )
-    edge_x, edge_y = across * (1 - FILL), down * (1 - FILL)
+    edge_x, edge_y = across * EDGE, down * EDGE
     return [
         0.0
         if not (left < x < right and top < y < bottom)
