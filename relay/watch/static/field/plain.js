@@ -112,7 +112,9 @@ export function plainRenderer({ map, manifest, screen, extent }) {
     layer: () => 0,
     sight: (entity) => entity.sight,
 
-    status(side, { entities, view }) {
+    status(side, { entities, state, view }) {
+      const figures = Object.entries(state[side] ?? {}).filter(([, value]) => typeof value === "number");
+      if (figures.length > 0) return figures.slice(0, 3).map(([name, value]) => `${name} ${+value.toFixed(1)}`).join(" · ");
       let count = 0;
       for (const entity of entities.values()) count += entity.side === side;
       if (count === 0) return "";
