@@ -41,7 +41,8 @@ _HEALING_RADIUS = 120
 _HEALING_HP_PER_S = 6
 _WILDS_RETURN_TICKS = 100 * TICKS_PER_S
 _FIRST_SOLDIERS = (FOOTMAN, FOOTMAN, FOOTMAN, ARCHER, ARCHER)
-_PACKS = ((OGRE,), (WOLF, WOLF, WOLF), (WOLF, WOLF, WOLF))  # at the centre and flank mines
+# Who guards the centre and the flank mines, and on which side of them.
+_PACKS = (([OGRE], 1), ([WOLF] * 3, 1), ([WOLF] * 3, -1))
 
 
 class Rules(BaseModel):
@@ -120,7 +121,7 @@ class Battle:
         self._train()
         if self.tick % PLAN_TICKS == 0:
             self._look()
-            plan(self.units, self._routes)
+            plan(self.units, self.mines, self._routes)
         self._act()
         if self.tick % TICKS_PER_S == 0:
             self._claim_mines()
@@ -149,7 +150,7 @@ class Battle:
         fighting, slowest = march.do == "attack", min(unit.kind.speed for unit in party)
         for unit in party:
             pace = slowest if fighting else unit.kind.speed
-            unit.order = Order(goal, 4 + 8 * sqrt(len(party)), pace, fighting)
+            unit.order = Order(goal, 4 + 9 * sqrt(len(party)), pace, fighting)
 
     def _train(self) -> None:
         for side, realm in self.realms.items():
@@ -207,9 +208,10 @@ class Battle:
         """Creatures come back to a lair that is empty, unless someone stands beside it."""
         if not self.rules.wilds:
             return
-        for mine, pack in zip(self.mines, _PACKS, strict=False):
+        axis = self.realms["red"].castle.at - self.realms["blue"].castle.at
+        across = 1j * axis / abs(axis)  # a step that brings a lair no nearer to either castle
+        for mine, (pack, way) in zip(self.mines, _PACKS, strict=False):
             if all(abs(unit.at - mine.at) > 150 for unit in self.units):
-                outward = 1j if mine.at.imag > self.mines[0].at.imag else -1j
-                for rank, kind in enumerate(pack):
-                    lair = mine.at + (28 * outward * 1j ** (rank + 1) if kind is WOLF else 0)
+                for kind, turn in zip(pack, (1, 1j, -1j), strict=False):
+                    lair = mine.at + 30 * across * way * turn
                     self.place(kind, None, lair).lair = lair

@@ -1,5 +1,6 @@
 """The bots. Each is given its side's `View` and answers with the commands that a player has."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from random import Random
 from typing import Any
@@ -16,24 +17,23 @@ Wish = dict[str, Any]
 class Skill:
     think_ms: int
     train_ms: int  # the least time between two recruits
-    mix: dict[str, int]  # how often it trains each kind
+    mix: Mapping[str, float]  # how often it trains each kind
     careful: bool  # turns back from a stronger force, and gathers before it goes again
     raids: bool  # sends lone soldiers to take unguarded mines
 
 
 _MOTLEY = {"footman": 5, "archer": 3, "cannon": 1, "pikeman": 3, "knight": 1}
-_DRILLED = {"footman": 5, "archer": 5, "cannon": 2, "pikeman": 1, "knight": 2}
+_DRILLED = {"footman": 5, "archer": 5, "cannon": 1.5, "pikeman": 1, "knight": 2}
 
 #: From the weakest up.
 SKILLS = {
-    "Bot-Easy": Skill(think_ms=3000, train_ms=6000, mix=_MOTLEY, careful=False, raids=False),
-    "Bot-Normal": Skill(think_ms=2000, train_ms=4000, mix=_MOTLEY, careful=True, raids=False),
+    "Bot-Easy": Skill(think_ms=2500, train_ms=5000, mix=_MOTLEY, careful=False, raids=False),
+    "Bot-Normal": Skill(think_ms=1500, train_ms=3000, mix=_MOTLEY, careful=True, raids=False),
     "Bot-Hard": Skill(think_ms=1000, train_ms=0, mix=_DRILLED, careful=True, raids=True),
 }
 
 _CANNONS_FROM_MS = 30_000
-_SIEGE_FROM_MS = 45_000
-_ALL_OUT_FROM_MS = 200_000
+_SIEGE_ARMY = 12
 _GATHERED = 150  # how near a soldier must be to count as with the army
 _ENGAGED = 240  # how near a foe must be to count as in the fight
 
@@ -100,7 +100,7 @@ class Bot:
         if self.skill.careful and self._must_fall_back(army, foes, heart):
             self._goal = self._choose_goal(self._home, body, t_ms)
             return [_march("move" if abs(heart - self._home) > 120 else "attack", army, self._home)]
-        repulsed = self._goal == self._rival_home and len(body) < 5
+        repulsed = self._goal == self._rival_home and len(body) < _SIEGE_ARMY / 2
         if repulsed or self._holders.get(self._goal) == self._side:
             self._goal = self._choose_goal(heart, body, t_ms)
         stragglers = [unit for unit in army if abs(unit.at - heart) >= _GATHERED]
@@ -119,8 +119,8 @@ class Bot:
 
     def _choose_goal(self, start: complex, body: list[Sighting], t_ms: int) -> complex:
         mines = self._unheld()
-        spared = 1 if t_ms < _ALL_OUT_FROM_MS else 3  # mines that it will leave to the rival
-        if t_ms >= _SIEGE_FROM_MS and len(body) >= 10 and len(mines) <= spared:
+        spared = t_ms // 50_000  # as the walls wear, it leaves more mines to go for the castle
+        if len(body) >= _SIEGE_ARMY and len(mines) <= spared:
             return self._rival_home
         if not mines:
             return self._chance.choice(list(self._holders))

@@ -1,15 +1,16 @@
 """What each unit goes for: a target, its order's goal, or room to stand."""
 
 from skirmish.routes import Routes
-from skirmish.units import CASTLE, MASK, SIDES, Unit
+from skirmish.units import CASTLE, MASK, SIDES, Mine, Unit
 
 PLAN_TICKS = 3
+MINE_RADIUS = 20
 _LEASH = 130  # how far a creature strays from its lair
 _PROVOKED = 100  # how near a creature must be for a soldier to go for it
 _WIDEST_CROWDING = 26
 
 
-def plan(units: list[Unit], routes: Routes) -> None:
+def plan(units: list[Unit], mines: list[Mine], routes: Routes) -> None:
     """Give every unit its target and its stride for the next `PLAN_TICKS`."""
     foes = {
         side: [unit for unit in units if unit.side != side and unit.seen & MASK[side]]
@@ -25,7 +26,8 @@ def plan(units: list[Unit], routes: Routes) -> None:
             unit.target = _choose_target(unit, soldiers) if near_lair else None
         if unit.kind.speed:
             _steer(unit, routes)
-    _spread(units, routes)
+    buildings = [(unit.at, CASTLE.radius + 4) for unit in units if unit.kind is CASTLE]
+    _spread(units, buildings + [(mine.at, MINE_RADIUS) for mine in mines], routes)
 
 
 def in_reach(unit: Unit, target: Unit) -> bool:
@@ -62,7 +64,7 @@ def _steer(unit: Unit, routes: Routes) -> None:
         unit.facing = 1 if unit.stride.real > 0 else -1
 
 
-def _spread(units: list[Unit], routes: Routes) -> None:
+def _spread(units: list[Unit], buildings: list[tuple[complex, int]], routes: Routes) -> None:
     """Push apart units that overlap, so that an army fights as a line and not as a dot."""
     movers = sorted((unit for unit in units if unit.kind.speed), key=lambda unit: unit.at.real)
     pushes = [0j] * len(movers)
@@ -77,12 +79,12 @@ def _spread(units: list[Unit], routes: Routes) -> None:
                 push = apart / abs(apart) * overlap / 2 if apart else 1j
                 pushes[i] -= push
                 pushes[j] += push
-    for castle in (unit for unit in units if unit.kind is CASTLE):
+    for building, radius in buildings:
         for i, unit in enumerate(movers):
-            apart = unit.at - castle.at
-            if 0 < abs(apart) < CASTLE.radius + 4:
-                # Partly sideways, or a soldier whose way lies through the keep would stay stuck.
-                pushes[i] += apart / abs(apart) * (CASTLE.radius + 4 - abs(apart)) * (1 + 0.5j)
+            apart = unit.at - building
+            if 0 < abs(apart) < radius:
+                # Partly sideways, or a soldier whose way lies through it would stay stuck.
+                pushes[i] += apart / abs(apart) * (radius - abs(apart)) * (1 + 0.5j)
     for unit, push in zip(movers, pushes, strict=True):
         if abs(push) > 1 and routes.is_open(unit.at + push):
             unit.at += push

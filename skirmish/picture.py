@@ -20,7 +20,7 @@ MANIFEST = {
     },
     "bots": list(SKILLS),
     "marks": {"hit": "battle", "castle_hit": "castle", "cannon_shot": "cannon"},
-    "screen": {"width": 480, "height": 270},
+    "screen": {"width": 560, "height": 315},
     "map_size": {"width": WIDTH, "height": HEIGHT},
     "kinds": {
         **{

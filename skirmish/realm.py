@@ -5,18 +5,18 @@ from dataclasses import dataclass, field
 from skirmish.commands import CommandError
 from skirmish.units import Kind, Unit
 
-ARMY_LIMIT = 30
+ARMY_LIMIT = 36
 QUEUE_LIMIT = 5
-TRAINING_TICKS = 15
-CASTLE_GOLD_PER_S = 20
-MINE_GOLD_PER_S = 2
+TRAINING_TICKS = 12
+CASTLE_GOLD_PER_S = 28
+MINE_GOLD_PER_S = 3
 
 
 @dataclass(slots=True, eq=False)
 class Realm:
     castle: Unit
     rally: complex
-    gold: int = 150
+    gold: int = 200
     queue: list[Kind] = field(default_factory=list)
     trained_ticks: int = 0
 
@@ -41,5 +41,5 @@ class Realm:
 
 
 def income_per_s(mines: int, army: int) -> int:
-    """Every two soldiers cost a coin a second, which lets a beaten side catch up."""
-    return CASTLE_GOLD_PER_S + MINE_GOLD_PER_S * mines - army // 2
+    """Soldiers must be paid, which lets a beaten side catch up."""
+    return CASTLE_GOLD_PER_S + MINE_GOLD_PER_S * mines - army * 3 // 4

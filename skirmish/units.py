@@ -34,7 +34,7 @@ PIKEMAN = Kind("pikeman", 100, 10, 10, 20, 4.2, 140, 50, bonus={"knight": 3, "og
 KNIGHT = Kind("knight", 240, 20, 10, 10, 6.8, 160, 120, 9, bonus={"archer": 1.5, "cannon": 2})
 WOLF = Kind("wolf", 55, 6, 8, 8, 6.0, 90, 25)
 OGRE = Kind("ogre", 420, 30, 18, 12, 3.4, 90, 150, 13)
-CASTLE = Kind("castle", 2500, 16, 4, 150, 0, 220, 0, 36, "arrow")
+CASTLE = Kind("castle", 2500, 19, 4, 150, 0, 220, 0, 36, "arrow")
 
 #: What a castle can train, by level.
 ROSTERS = {1: (FOOTMAN, ARCHER, CANNON), 2: (FOOTMAN, ARCHER, CANNON, PIKEMAN, KNIGHT)}

@@ -59,7 +59,7 @@ export function drawMine(ctx) {
 /** What can change at a mine. The mine itself is part of the ground. */
 export function drawClaim(ctx, { side, claimant, claim }, t) {
   if (side) {
-    sign(ctx, side, 0, 3, 36, 24, `${LIVERY[side].main}26`, `${LIVERY[side].main}bb`, 1.4);
+    sign(ctx, side, 0, 3, 36, 24, null, LIVERY[side].main, 1.4);
     placed(ctx, 2, -17, 0, () => drawBanner(ctx, side, 20, t));
   }
   if (claimant) gauge(ctx, 17, 32, claim + 25 * (1 - claim / 100), LIVERY[claimant].main);

@@ -9,7 +9,7 @@ export const EFFECTS = {
   blast: { ms: 900, draw: drawBlast },
   hit: { ms: 220, draw: drawSpark },
   castle_hit: { ms: 500, draw: drawChips },
-  fall: { ms: 2500, draw: drawFall },
+  fall: { ms: 1300, draw: drawFall },
   claim: { ms: 900, draw: drawRipple },
 };
 
@@ -33,7 +33,7 @@ function drawCannonShot(ctx, event, age) {
   const muzzle = Math.sign(across) * 16;
   for (const n of [0, 1, 2]) {
     const size = 3 + age * (8 - 2 * n);
-    oval(ctx, muzzle * (1 + n * 0.3 + age / 3), -10 - n - age * 9, size, size, `rgb(240 238 230 / ${0.75 * (1 - age)})`);
+    oval(ctx, muzzle * (1 + n * 0.3 + age / 3), -10 - n - age * 5, size, size, `rgb(240 238 230 / ${0.75 * (1 - age)})`);
   }
   if (age < 0.14) oval(ctx, muzzle * 1.2, -10, 7, 4.5, "#fff3b8", "#ff9a2e", 2);
   oval(ctx, across * age, down * age + 3, 3, 1.4, "rgb(0 0 0 / 0.25)");
@@ -71,8 +71,8 @@ function drawChips(ctx, { weight }, age) {
 }
 
 function drawFall(ctx, { of: kind, side, x }, age) {
-  ctx.globalAlpha = 0.85 * Math.min(1, 2 * (1 - age));
-  ctx.rotate(Math.min(1, age * 9) * (x % 2 ? 1.5 : -1.5));
+  ctx.globalAlpha = 0.9 * (1 - age);
+  ctx.rotate(Math.min(1, age * 5) * (x % 2 ? 1.5 : -1.5));
   drawFigure(ctx, { kind, side }, { fallen: true });
 }
 

@@ -2,7 +2,7 @@
 
 import { SHADE, oval, paint, placed, shape } from "./brush.js";
 import { drawMine } from "./buildings.js";
-import { COLUMNS, FORD, FOREST, GRASS, HEIGHT, ROCK, ROWS, TILE, WATER, WIDTH, dice, middle } from "./terrain.js";
+import { COLUMNS, FORD, FOREST, HEIGHT, ROCK, ROWS, TILE, WATER, WIDTH, dice, middle } from "./terrain.js";
 
 const SEASONS = [
   { grass: "#86ad58", patches: ["#a3c268", "#6c9a50"], floor: "#4f7c45", leaves: [["#2f6b3f", "#4f9148"], ["#3c7a3c", "#6aa84c"]] },
@@ -14,11 +14,12 @@ export function paintGround(ctx, terrain, seed) {
   const roll = dice(seed);
   const season = SEASONS[roll(0, SEASONS.length - 1)];
   const region = (test) => outline((column, row) => test(groundAt(terrain, column, row), column, row), roll);
+  const roads = roadsPath(terrain);
 
   paintMeadows(ctx, season, roll);
   paint(ctx, region((ground) => ground === FOREST), season.floor, `${season.floor}66`, 14);
   paint(ctx, region((ground) => ground === ROCK), "#8d9180", "#8d918066", 14);
-  paintRoads(ctx, terrain);
+  paintRoads(ctx, roads, terrain);
 
   const wet = region((ground) => ground === WATER || ground === FORD);
   paint(ctx, wet, null, "rgb(60 90 50 / 0.25)", 17);
@@ -26,6 +27,7 @@ export function paintGround(ctx, terrain, seed) {
   paint(ctx, wet, "#86c6c4", "#e9f7ee", 1.6);
   ctx.save();
   ctx.clip(wet);
+  paint(ctx, roads, null, "rgb(220 207 156 / 0.45)", 17);
   const lake = region((ground) => ground === WATER);
   paint(ctx, lake, "#55a3bd");
   paint(ctx, lake, null, "#6cb6c2", 9);
@@ -85,15 +87,26 @@ function paintMeadows(ctx, season, roll) {
   ctx.fillStyle = season.grass;
   ctx.fillRect(0, 0, WIDTH, HEIGHT);
   ctx.drawImage(patches, 0, 0, WIDTH, HEIGHT);
+
+  const strew = (count, ...strokes) => {
+    for (let n = 0; n < count; n++) placed(ctx, roll(0, WIDTH), roll(0, HEIGHT), 0, () => shape(ctx, ...strokes));
+  };
+  strew(800, "M-2 0l-1-3M0 0v-4M2 0l1-3", null, "rgb(50 95 45 / 0.35)", 0.7);
+  strew(700, "M-1 0l-.8-2.4M1 0l.8-2.6", null, "rgb(240 250 190 / 0.4)", 0.7);
+  for (const petals of ["#fff6dc", "#f7d75c"]) strew(60, "M0 0h.1M4 2h.1M-2 4h.1", null, petals, 1.6);
 }
 
-function paintRoads(ctx, { roads, castles, mines }) {
+function roadsPath({ roads }) {
   const path = new Path2D();
   for (const [a, bend, b] of roads.map((road) => road.map(middle))) {
     path.moveTo(a.x, a.y);
     path.arcTo(bend.x, bend.y, b.x, b.y, 90);
     path.lineTo(b.x, b.y);
   }
+  return path;
+}
+
+function paintRoads(ctx, path, { castles, mines }) {
   for (const [color, width] of [["rgb(150 140 80 / 0.35)", 24], ["#b9a26d", 17], ["#cbb47f", 13]]) {
     paint(ctx, path, null, color, width);
     for (const { x, y } of castles.map(middle)) oval(ctx, x, y + 10, 58 + width / 2, 34 + width / 2, color);
@@ -106,12 +119,8 @@ function paintScenery(ctx, terrain, season, roll) {
   terrain.tiles.forEach((ground, index) => {
     const centre = middle([index % COLUMNS, Math.floor(index / COLUMNS)]);
     const scatter = (spread) => [centre.x + roll(-spread, spread), centre.y + roll(-spread, spread)];
-    const lay = (draw, spread = 14) => placed(ctx, ...scatter(spread), 0, draw);
-    if (ground === GRASS) {
-      lay(() => shape(ctx, "M-2 0l-1-3M0 0v-4M2 0l1-3", null, "rgb(50 95 45 / 0.35)", 0.7));
-      lay(() => shape(ctx, "M-1 0l-.8-2.4M1 0l.8-2.6", null, "rgb(240 250 190 / 0.4)", 0.7));
-      if (roll(0, 6) === 0) lay(() => shape(ctx, "M0 0h.1M4 2h.1M-2 4h.1", null, roll(0, 1) ? "#fff6dc" : "#f7d75c", 1.6));
-    } else if (ground === WATER && roll(0, 2) === 0) {
+    const lay = (draw, spread) => placed(ctx, ...scatter(spread), 0, draw);
+    if (ground === WATER && roll(0, 2) === 0) {
       lay(() => shape(ctx, "M-6 0q3 2.5 6 0q3 2.5 6 0", null, "rgb(255 255 255 / 0.35)", 0.9), 5);
     } else if (ground === FORD) {
       for (let n = 0; n < 3; n++) lay(() => oval(ctx, 0, 0, roll(20, 36) / 10, 1.7, "#b7b8a2", "#d9f0e8", 0.7), 11);
