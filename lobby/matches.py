@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from lobby.store import Transaction
+from relay import BattleInfo
 
 RoomKind = Literal["quick", "private", "bot", "cup"]
 
@@ -43,7 +44,6 @@ class MatchTerms:
     options: dict[str, Any] = field(default_factory=dict)
     cup: CupMatch | None = None
     cup_delay_s: float | None = None  # None while the cup is not live.
-    listed: bool = False
 
 
 @dataclass(frozen=True)
@@ -93,10 +93,13 @@ class Rooms(Protocol):
         """Give what is on air for each match of a cup, tails included."""
 
     def stop(self, cup: str, match: str, reason: str) -> None:
-        """Close the room of a match settled without it. A game in it counts for no one."""
+        """Close the room of a match settled without it, for a one-word reason. Its game is void."""
 
     async def stop_live(self, cup: str) -> None:
         """Stop every stream of a cup, and close its replays to all but their players."""
+
+    def require_free(self, player: str) -> None:
+        """Refuse a player who is in a battle: it alone holds them to one room."""
 
     async def rating(self, game: str, player: str) -> int:
         """Give a player's Elo, counting only the results that are public."""
@@ -110,6 +113,12 @@ class Cups(Protocol):
 
     async def attended(self, cup: str, match: str, attendance: Attendance) -> None:
         """Hear that a player entered or left a match's room, or that play began or ceased."""
+
+    async def began(self, battle: BattleInfo) -> None:
+        """Hear that a battle has begun, in a room or not. The same one may come again."""
+
+    async def listed(self, battles: list[BattleInfo], player_id: str | None) -> list[BattleInfo]:
+        """Tell which of these live battles LIVE shows to a viewer."""
 
     async def record(self, transaction: Transaction, result: GameResult) -> None:
         """Apply a game in the transaction that stores it. Each battle comes once."""

@@ -2,8 +2,13 @@
 
 from lobby.identity import IdentitySettings
 from lobby.maps import MapSettings
+from lobby.matchmaking import QueueSettings
+from lobby.play import PlaySettings
+from lobby.tournaments import CupSettings
 from lobby.webhooks import WebhookSettings
 
 
-class LobbySettings(WebhookSettings, MapSettings, IdentitySettings):
+class LobbySettings(
+    WebhookSettings, CupSettings, QueueSettings, PlaySettings, MapSettings, IdentitySettings
+):
     """The lobby's settings, and through `IdentitySettings` the relay's."""

@@ -10,8 +10,11 @@ from aiohttp import web
 
 from lobby.identity import Accounts, Identity
 from lobby.maps import Games, Maps
+from lobby.matchmaking import Queue
+from lobby.play import History, Play
 from lobby.settings import LobbySettings
 from lobby.store import DATABASE_FILE, Store
+from lobby.tournaments import Keeper, Marshal
 from lobby.web.site import add_site
 from lobby.webhooks import Courier, Outbox
 from relay import Origin
@@ -31,11 +34,20 @@ async def open_lobby(
         games = await Games.load(store, settings.default_game)
         maps = Maps(store, games, settings)
         outbox = Outbox(settings)
-        add_site(app, identity, [settings, origin, store, identity, accounts, games, maps, outbox])
+        base_url = settings.public_url or f"http://{settings.bind}:{settings.port}"
+        play = Play(settings, store, origin, identity, games, outbox, base_url)
+        queue = Queue(settings, play, games, maps)
+        keeper = Keeper(store, maps, outbox, play, base_url)
+        marshal = Marshal(settings, store, keeper, play, origin)
+        services = [settings, origin, store, identity, accounts, games, maps, outbox]
+        services += [play, queue, History(store, origin)]
+        add_site(app, identity, services)
 
         # Results that a crash held up come first: a deadline must not fire past one of them.
+        await stack.enter_async_context(play.serving(marshal))
         await origin.recover()
-        for run in (games.run, Courier(store, outbox, settings).run):
+        await play.resume()
+        for run in (games.run, Courier(store, outbox, settings).run, play.run, queue.run):
             await stack.enter_async_context(_running(run))
         yield
 

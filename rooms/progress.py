@@ -34,6 +34,9 @@ class Outcome:
     points: int | None = None
     """The rating that passed from the loser to the winner, if the game was rated."""
 
+    def points_of(self, side: Side) -> int | None:
+        return self.points and (self.points if side == self.winner else -self.points)
+
 
 @dataclass
 class Progress:

@@ -116,13 +116,15 @@ class Room:
             )
         self.progress.live.choose(side, self.terms, on, delay_s)
 
-    def stop_live(self, side: Side) -> None:
-        """Stop the stream of the battle, or of the one just ended, and turn this switch off."""
-        live = self.progress.live
-        if live.stream != "shown" and not self.terms.in_cup:
+    def stop_live(self, side: Side) -> str:
+        """Turn a switch off, and return the battle to stop: this one, or the one just ended."""
+        live, last = self.progress.live, self.progress.last
+        battle = self.progress.battle or (last.battle if last else None)
+        if live.stream != "shown" or battle is None:
             raise RuleError("not_live", "This battle is not being shown.")
         live.choose(side, self.terms, False, None)
         live.stream = "stopped"
+        return battle
 
     def battlefield(self) -> Marshal:
         """The marshal of the battle, for what a player may do only in one."""

@@ -113,7 +113,7 @@ class Seat(_Model):
     )
     ready: bool
     live: bool = Field(description="This player's Go live switch.")
-    delay_s: float | None = Field(description="This player's slider; null for a bot.")
+    delay_s: float | None = Field(description="Their slider; null for a bot, and in a cup.")
     rematch: bool
     score: int = Field(description="Games won in this match.")
     return_clock: Clock | None = Field(description="Runs while they are dropped from a battle.")

@@ -8,7 +8,7 @@ from aiohttp import web
 
 import relay
 from lobby.identity import Identity
-from lobby.web import accounts, maps, menu, openapi, relay_api
+from lobby.web import accounts, history, maps, menu, openapi, relay_api, rooms
 from lobby.web.dispatch import add_routes
 
 _FOLDER = Path(__file__).parent
@@ -17,6 +17,8 @@ _ROUTES = [
     *menu.routes,
     *accounts.routes,
     *maps.routes,
+    *rooms.routes,
+    *history.routes,
     *openapi.routes,
 ]
 

@@ -1,0 +1,6 @@
+"""Quick matches: a queue by rating, whose reach widens with waiting."""
+
+from lobby.matchmaking.queue import Queue
+from lobby.matchmaking.settings import QueueSettings
+
+__all__ = ["Queue", "QueueSettings"]

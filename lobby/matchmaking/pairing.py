@@ -1,0 +1,34 @@
+"""Who meets whom, of those who wait for a quick match."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import pairwise
+
+
+@dataclass(frozen=True)
+class Ticket:
+    player: str
+    game: str
+    rating: float
+    since: float
+
+
+def pair_up(
+    tickets: Iterable[Ticket], now: float, reach: float, reach_per_s: float
+) -> list[tuple[Ticket, Ticket]]:
+    """Pair neighbours in rating, closest first, once the longer wait has bridged their gap."""
+    ranked = sorted(tickets, key=lambda ticket: (ticket.game, ticket.rating, ticket.since))
+    close_enough = [
+        (lower, higher)
+        for lower, higher in pairwise(ranked)
+        if lower.game == higher.game
+        and higher.rating - lower.rating
+        <= reach + reach_per_s * (now - min(lower.since, higher.since))
+    ]
+    close_enough.sort(key=lambda pair: pair[1].rating - pair[0].rating)
+    pairs, taken = [], set[Ticket]()
+    for pair in close_enough:
+        if taken.isdisjoint(pair):
+            taken.update(pair)
+            pairs.append(pair)
+    return pairs

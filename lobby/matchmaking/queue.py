@@ -1,0 +1,99 @@
+"""The players who wait for a quick match, each for as long as their socket is open."""
+
+import asyncio
+import logging
+import secrets
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from lobby.identity import Player
+from lobby.maps import Games, Maps
+from lobby.matches import Contender, MatchTerms, Rooms
+from lobby.matchmaking.pairing import Ticket, pair_up
+from lobby.matchmaking.settings import QueueSettings
+from relay import Close, Refusal, Socket
+from tiltyard.play_messages import Matched, Queued
+
+_ROUND_EVERY_S = 0.25
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _Waiter:
+    ticket: Ticket
+    name: str
+    socket: Socket
+
+
+class Queue:
+    """Pairs them in rounds, and opens a room for each pair."""
+
+    def __init__(self, settings: QueueSettings, rooms: Rooms, games: Games, maps: Maps) -> None:
+        self._settings = settings
+        self._rooms = rooms
+        self._games = games
+        self._maps = maps
+        self._waiters: dict[str, _Waiter] = {}
+        self._joined = asyncio.Event()
+
+    @asynccontextmanager
+    async def wait(self, player: Player, game: str, socket: Socket) -> AsyncIterator[None]:
+        """Keep a player in the queue for the length of the block, or until they are matched."""
+        rating = player.rating
+        if rating is None:
+            rating = await self._rooms.rating(game, player.id)
+        self._rooms.require_free(player.id)
+        earlier, most = self._waiters.get(player.id), self._settings.max_queued
+        if earlier:
+            earlier.socket.refuse(Refusal("replaced", "You have queued elsewhere."), Close.REPLACED)
+        elif len(self._waiters) >= most:
+            raise Refusal("queue_full", f"The queue holds {most} players (max_queued).", 429)
+        waiter = _Waiter(Ticket(player.id, game, rating, time.monotonic()), player.name, socket)
+        self._waiters[player.id] = waiter
+        socket.send(Queued(rating=round(rating)))
+        self._joined.set()
+        try:
+            yield
+        finally:
+            if self._waiters.get(player.id) is waiter:
+                del self._waiters[player.id]
+
+    async def run(self) -> None:
+        """Hold rounds while two or more wait, until cancelled."""
+        while await self._joined.wait():
+            await asyncio.gather(*(self._seat(*pair) for pair in self._take_pairs()))
+            if len(self._waiters) < 2:
+                self._joined.clear()
+            await asyncio.sleep(_ROUND_EVERY_S)
+
+    def _take_pairs(self) -> list[list[_Waiter]]:
+        settings, tickets = self._settings, [waiter.ticket for waiter in self._waiters.values()]
+        pairs = pair_up(tickets, time.monotonic(), settings.queue_reach, settings.queue_reach_per_s)
+        return [[self._waiters.pop(ticket.player) for ticket in pair] for pair in pairs]
+
+    async def _seat(self, *pair: _Waiter) -> None:
+        game = pair[0].ticket.game
+        by_lot = secrets.SystemRandom().sample(pair, 2)
+        blue, red = (Contender(waiter.ticket.player, waiter.name) for waiter in by_lot)
+        options = self._games.manifest(game).options
+        terms = MatchTerms(
+            game=game,
+            kind="quick",
+            blue=blue,
+            red=red,
+            maps=(self._maps.draw(game).model_dump(exclude_none=True),),
+            options={name: option.choices[0] for name, option in options.items()},
+        )
+        try:
+            room = await self._rooms.open(terms)
+        except Exception:
+            log.exception("A quick match's room could not be opened")
+            for waiter in pair:
+                waiter.socket.refuse(Refusal("not_stored", "No room could be opened.", 503))
+        else:
+            for waiter in pair:
+                waiter.socket.send(Matched(room=room))
+                waiter.socket.close()

@@ -1,0 +1,42 @@
+"""From a room's terms to a battle on the relay."""
+
+import secrets
+from dataclasses import asdict
+
+import relay
+from lobby.matches import MatchTerms
+from lobby.play.services import Services
+from lobby.play.snapshot import chosen_map
+from lobby.play.tag import Tag
+from rooms import Room
+from tiltyard.messages import Map, PlayerInfo, Players
+
+# Every language's plain integer holds a seed.
+_SEEDS = 2**31
+
+
+def start_battle(
+    services: Services, room_id: str, terms: MatchTerms, room: Room
+) -> relay.BattleInfo | None:
+    """Give a room's next game to a host, if one is free."""
+    assert terms.red is not None
+    delay_s, last = room.progress.live.delay_s(room.terms), room.progress.last
+    people = [player.id for player in (terms.blue, terms.red) if player.bot is None]
+    battle_terms = relay.Terms(
+        game=terms.game,
+        players=Players(blue=PlayerInfo(**asdict(terms.blue)), red=PlayerInfo(**asdict(terms.red))),
+        map=Map.model_validate(chosen_map(terms, room)),
+        delay_s=_plain(delay_s),
+        capped=terms.cup is None,
+        follows=last.battle if last else None,
+        # On LIVE, a player's next battle would tell that their last has ended, and often how.
+        behind=() if delay_s is None else services.ledger.hidden_games(people),
+        caption=f"{terms.cup.cup_name} · {terms.cup.round_name}" if terms.cup else None,
+        tag=Tag(room=room_id, kind=terms.kind, cup=terms.cup).model_dump(mode="json"),
+    )
+    return services.origin.start(battle_terms, terms.options, secrets.randbelow(_SEEDS))
+
+
+def _plain(seconds: float | None) -> float | None:
+    """30 rather than 30.0, for clients that read a delay as a whole number."""
+    return int(seconds) if seconds is not None and seconds == int(seconds) else seconds

@@ -1,0 +1,97 @@
+"""Who may sit down in a room. A connection that is refused here changes nothing."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import replace
+
+from lobby.identity import Player
+from lobby.matches import Contender
+from lobby.play.hall import Hall
+from lobby.play.running import RunningRoom
+from lobby.play.seat import Seat
+from lobby.play.services import Services
+from relay import Close, Refusal, Socket
+from rooms import Side
+
+
+def match_settled(reason: str) -> Refusal:
+    message = f"This match is no longer played here ({reason}). The cup’s page has the rest."
+    return Refusal("match_settled", message, status=409)
+
+
+class Door:
+    def __init__(self, services: Services, hall: Hall) -> None:
+        self._services = services
+        self._hall = hall
+
+    @asynccontextmanager
+    async def sit(self, room_id: str, player: Player, socket: Socket) -> AsyncIterator[Seat]:
+        """Give a player their seat for the length of the block."""
+        async with self._hall.visit(room_id) as running:
+            _side_for(running, player)
+            if running.room.phase == "waiting":
+                await self._renew_terms(running)
+            # No await from here on: the checks still hold when the seat is taken.
+            side = _side_for(running, player)
+            self.require_free(player.id, unless_in=running)
+            self._vacate(player.id, running)
+            who, terms = Contender(player.id, player.name), running.terms
+            running.amend(replace(terms, blue=who) if side == "blue" else replace(terms, red=who))
+            running.connect(side, socket)
+            self._hall.seated(player.id, running)
+            seat = Seat(self._services, running, side, socket)
+            try:
+                yield seat
+            finally:
+                if seat.held:
+                    running.disconnect(side, leaving=False)
+
+    def require_free(self, player_id: str, unless_in: RunningRoom | None = None) -> None:
+        current = self._hall.of_player(player_id)
+        marshal = current and current.room.marshal
+        if current and current is not unless_in and marshal and not marshal.verdict:
+            message = f"You are in a battle: finish it first, at /rooms/{current.id}."
+            raise Refusal("in_battle", message, status=409, room=current.id)
+
+    def expel(self, player_id: str) -> None:
+        running = self._hall.of_player(player_id)
+        if running and (side := running.side_of(player_id)):
+            socket = running.socket(side)
+            running.disconnect(side, leaving=True)
+            if socket:
+                socket.refuse(Refusal("banned", "You are banned from this server.", status=403))
+
+    def _vacate(self, player_id: str, entering: RunningRoom) -> None:
+        """Close a player's other connection, to this room or to any."""
+        current = self._hall.of_player(player_id)
+        side = current.side_of(player_id) if current else None
+        if current is None or side is None or (socket := current.socket(side)) is None:
+            return
+        if current is not entering:
+            current.disconnect(side, leaving=True)
+        where = "this room" if current is entering else "another room"
+        socket.refuse(Refusal("replaced", f"You have entered {where} elsewhere."), Close.REPLACED)
+
+    async def _renew_terms(self, running: RunningRoom) -> None:
+        """Until a cup's match is being played, it follows the cup's live switch and delay."""
+        if (cup := running.terms.cup) is None:
+            return
+        terms = await self._services.cups.terms(cup.cup, cup.match)
+        if running.room.phase != "waiting":
+            return
+        if terms is None or terms.red is None:
+            running.close(match_settled("settled"))
+        elif {terms.blue.id, terms.red.id} != {who.id for who in running.seats.values()}:
+            running.close(match_settled("corrected"))
+        else:
+            running.room.progress.score = {"blue": terms.score[0], "red": terms.score[1]}
+            running.amend(terms)
+
+
+def _side_for(running: RunningRoom, player: Player) -> Side:
+    side = running.side_of(player.id)
+    if side is None and running.terms.red is not None:
+        raise Refusal("not_your_room", "Only this match's two players may sit here.", status=403)
+    if running.closing:
+        raise Refusal(running.closing.code, running.closing.message, running.closing.status)
+    return side or "red"

@@ -1,0 +1,99 @@
+"""A player's finished games, as one viewer may know them."""
+
+from datetime import UTC, datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from lobby.identity import BOT_PREFIX
+from lobby.matches import RoomKind
+from lobby.play.ratings import rating
+from lobby.store import Row, Store
+from relay import Origin
+from tiltyard.messages import Map, PlayerInfo, Players, Side
+
+_GAMES_PER_PAGE = 25
+
+
+class PastCup(BaseModel):
+    id: str | None = Field(description="Only for the game's players: a cup is found by its link.")
+    name: str
+    round: str
+
+
+class PastGame(BaseModel):
+    battle: str
+    game: str
+    kind: RoomKind | Literal["host"] = Field(description="`host`: the game's own lobby opened it.")
+    cup: PastCup | None
+    players: Players
+    side: Side = Field(description="The side of the player whose history this is.")
+    winner: Side | None = Field(description="Null if the game counted for no one.")
+    reason: str
+    map: Map
+    began_at: datetime
+    ended_at: datetime
+    rating_change: int | None
+    replay: bool = Field(description="Whether you may watch it, at /watch/{battle}.")
+
+
+class HistoryPage(BaseModel):
+    rating: int = Field(description="Elo from the quick matches that you may know of.")
+    games: list[PastGame] = Field(description="Newest first.")
+    before: float | None = Field(description="Pass it back for the next page; null on the last.")
+
+
+class History:
+    """A game whose stream has not shown its end is there only for its two players."""
+
+    def __init__(self, store: Store, origin: Origin) -> None:
+        self._store = store
+        self._origin = origin
+
+    async def page(
+        self, player: str, viewer: str | None, game: str, before: float | None
+    ) -> HistoryPage:
+        rows = await self._store.all(
+            """SELECT results.*, appearances.points AS rating_change
+               FROM appearances JOIN results USING (battle)
+               WHERE player = ? AND appearances.ended_at < ? AND game = ?
+                 AND (NOT hidden OR ? IN (blue, red))
+               ORDER BY appearances.ended_at DESC LIMIT ?""",
+            *(player, float("inf") if before is None else before, game),
+            *(viewer, _GAMES_PER_PAGE + 1),
+        )
+        shown = rows[:_GAMES_PER_PAGE]
+        return HistoryPage(
+            rating=await rating(self._store, game, player, viewer),
+            games=[await self._past_game(row, player, viewer) for row in shown],
+            before=shown[-1]["ended_at"] if len(rows) > len(shown) else None,
+        )
+
+    async def _past_game(self, row: Row, player: str, viewer: str | None) -> PastGame:
+        cup = None
+        if row["cup"] is not None:
+            cup_id = row["cup"] if viewer in (row["blue"], row["red"]) else None
+            cup = PastCup(id=cup_id, name=row["cup_name"], round=row["round_name"])
+        return PastGame(
+            battle=row["battle"],
+            game=row["game"],
+            kind=row["kind"],
+            cup=cup,
+            players=Players(
+                blue=_player(row["blue"], row["blue_name"]),
+                red=_player(row["red"], row["red_name"]),
+            ),
+            side="blue" if row["blue"] == player else "red",
+            winner=row["winner"],
+            reason=row["reason"],
+            map=Map.model_validate_json(row["map"]),
+            began_at=datetime.fromtimestamp(row["began_at"], UTC),
+            ended_at=datetime.fromtimestamp(row["ended_at"], UTC),
+            rating_change=row["rating_change"],
+            replay=await self._origin.has_replay(row["battle"], viewer),
+        )
+
+
+def _player(player_id: str, name: str) -> PlayerInfo:
+    bot = player_id.removeprefix(BOT_PREFIX) if player_id.startswith(BOT_PREFIX) else None
+    return PlayerInfo(id=player_id, name=name, bot=bot)

@@ -1,0 +1,247 @@
+"""A room in memory: its state machine joined to two sockets, the relay and the store."""
+
+import asyncio
+import logging
+import sqlite3
+import time
+from collections import deque
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from random import SystemRandom
+
+from lobby.matches import Attendance, Contender, MatchTerms
+from lobby.play.battles import start_battle
+from lobby.play.services import Services
+from lobby.play.shelf import pack
+from lobby.play.snapshot import snapshot
+from relay import Refusal, Socket, Standing
+from rooms import SIDES, Progress, Room, Side, Terms
+from tiltyard import play_messages as wire
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class _Line:
+    """A player's socket, and what it has been told."""
+
+    socket: Socket
+    told: wire.Room | None = None
+    battle: str | None = None
+
+
+class RunningRoom:
+    """Anyone may change `room` between two awaits, and then calls `touch`.
+
+    One task, `run`, does all that follows from a change, in order: it steers the relay, stores
+    the room, and only then tells the players. So what they are shown survives a crash.
+    """
+
+    def __init__(self, services: Services, room_id: str, terms: MatchTerms, past: Progress) -> None:
+        self.id = room_id
+        self.terms = terms
+        self._services = services
+        timings = services.settings.timings
+        self.room = Room(self._rules(), timings, SystemRandom(), past, time.monotonic())
+        self.visitors = 0
+        """How many callers hold this object. The room stays in memory while any does."""
+        self.closing: Refusal | None = None
+        self._lines: dict[Side, _Line] = {}
+        self._chores: deque[Callable[[], Awaitable[None]]] = deque()
+        self._stored = pack(terms, past, playing=self.room.playing)
+        self._attended = self.attendance
+        self._touched = asyncio.Event()
+
+    @property
+    def seats(self) -> dict[Side, Contender]:
+        taken = zip(SIDES, (self.terms.blue, self.terms.red), strict=True)
+        return {side: who for side, who in taken if who}
+
+    @property
+    def attendance(self) -> Attendance:
+        present = frozenset(self.seats[side].id for side in self._lines)
+        return Attendance(self.id, present, self.room.playing)
+
+    @property
+    def standing(self) -> Standing | None:
+        battle = self.room.progress.battle
+        return self._services.origin.standing(battle) if battle else None
+
+    def side_of(self, player_id: str) -> Side | None:
+        return next((side for side, who in self.seats.items() if who.id == player_id), None)
+
+    def socket(self, side: Side) -> Socket | None:
+        line = self._lines.get(side)
+        return line.socket if line else None
+
+    def amend(self, terms: MatchTerms) -> None:
+        self.terms = terms
+        self.room.terms = self._rules()
+        self.touch()
+
+    def connect(self, side: Side, socket: Socket) -> None:
+        self._lines[side] = _Line(socket)
+        self.room.arrive(side, time.monotonic())
+        self._tell_host(side)
+
+    def disconnect(self, side: Side, *, leaving: bool) -> None:
+        self._lines.pop(side, None)
+        (self.room.leave if leaving else self.room.drop)(side, time.monotonic())
+        self._tell_host(side)
+
+    def forward(self, battle: str, side: Side, frame: bytes) -> None:
+        line = self._lines.get(side)
+        if line and line.battle == battle:
+            line.socket.send(frame)
+
+    def note_input(self, side: Side) -> None:
+        # Most input only puts a warning off, and a timer that fires too soon is simply set again.
+        if self.room.marshal and self.room.marshal.note_input(side, time.monotonic()):
+            self.touch()
+
+    def host_came(self) -> None:
+        if (standing := self.standing) is None:
+            return
+        self.room.host_came(time.monotonic(), direct=bool(standing.join))
+        self.await_sides(standing.awaiting)
+        # A host begins by taking both to be here; on its return it may have missed anything.
+        for side in self.room.terms.people:
+            self._tell_host(side)
+
+    def await_sides(self, mask: int) -> None:
+        if self.room.marshal:
+            awaited = [side for bit, side in enumerate(SIDES) if mask >> bit & 1]
+            self.room.marshal.await_only(awaited, time.monotonic())
+        self.touch()
+
+    def seek_host(self) -> bool:
+        """Begin the battle if a host is free, and tell whether one was."""
+        battle = start_battle(self._services, self.id, self.terms, self.room)
+        if battle is None:
+            return False
+        stated = "idle_s" in battle.manifest.model_fields_set
+        idle_s = battle.manifest.idle_s if stated else self._services.settings.idle_s
+        self.room.begin(battle.id, idle_s, shown=battle.delay_s is not None, now=time.monotonic())
+        self._tell_players()  # At once, or the first frame's events would find nobody listening.
+        self.touch()
+        return True
+
+    def close(self, why: Refusal) -> None:
+        self.closing = self.closing or why
+        self.room.close(why.code, time.monotonic())
+        self.touch()
+
+    def fail(self) -> None:
+        """End this room, and no other, because of the exception being handled."""
+        log.exception("A room failed and was closed")
+        self.close(Refusal("room_failed", "This room failed. Its game counts for no one.", 500))
+
+    def before_telling(self, chore: Callable[[], Awaitable[None]]) -> None:
+        """Have `chore` finished before the players see the change that it belongs to."""
+        self._chores.append(chore)
+
+    def touch(self) -> None:
+        self._touched.set()
+
+    async def run(self) -> None:
+        """Return when the room is closed, or is deserted with no clock running."""
+        try:
+            while await self._settle():
+                await self._attend()
+                if self._deserted:
+                    return
+                await self._doze()
+        except Exception:
+            self.fail()
+        await self._shut()
+
+    async def _settle(self) -> bool:
+        """Catch up with every change, those made meanwhile too. False means closed."""
+        while not self.closing:
+            self._touched.clear()
+            self.room.advance(time.monotonic())
+            self._steer_host()
+            packed = pack(self.terms, self.room.progress, playing=self.room.playing)
+            if self._chores:
+                with suppress(Refusal):  # The stream has ended, or was stopped, meanwhile.
+                    await self._chores.popleft()()
+            elif packed != self._stored:
+                self._stored = packed
+                await _despite_the_disk(self._services.shelf.save(self.id, packed))
+            else:
+                self._tell_players()
+                return True
+        return False
+
+    def _steer_host(self) -> None:
+        battle, marshal = self.room.progress.battle, self.room.marshal
+        if battle and marshal and marshal.verdict:
+            self._services.origin.call_off(battle, marshal.verdict.winner, marshal.verdict.reason)
+        elif self.room.phase == "no_host":
+            self.seek_host()
+
+    def _tell_host(self, side: Side) -> None:
+        battle, marshal = self.room.progress.battle, self.room.marshal
+        if battle and marshal and marshal.host_present:
+            self._services.origin.presence(battle, side, side in self._lines)
+        self.touch()
+
+    def _tell_players(self) -> None:
+        standing, now = self.standing, time.monotonic()
+        for side, line in list(self._lines.items()):
+            # As of a fixed instant, two snapshots differ only if something has happened.
+            news = snapshot(self.id, self.terms, self.room, standing, side, now=0)
+            if news != line.told:
+                line.told = news
+                line.socket.send(snapshot(self.id, self.terms, self.room, standing, side, now))
+            if standing and line.battle != standing.info.id:
+                line.battle = standing.info.id
+                for part in self._services.origin.keyframe(line.battle, side):
+                    line.socket.send(part)
+
+    async def _attend(self) -> None:
+        cup, attendance = self.terms.cup, self.attendance
+        if cup and attendance != self._attended:
+            self._attended = attendance
+            await _despite_the_disk(self._services.cups.attended(cup.cup, cup.match, attendance))
+
+    async def _doze(self) -> None:
+        due = self.room.due
+        with suppress(TimeoutError):
+            # The loop's timers count whole milliseconds: a shorter wait would spin.
+            async with asyncio.timeout(None if due is None else due - time.monotonic() + 0.001):
+                await self._touched.wait()
+
+    async def _shut(self) -> None:
+        assert self.closing
+        lines, self._lines = self._lines, {}
+        for line in lines.values():
+            line.socket.refuse(self.closing)
+        self._steer_host()
+        await _despite_the_disk(self._services.shelf.remove(self.id))
+        await self._attend()
+
+    @property
+    def _deserted(self) -> bool:
+        return not (self.visitors or self._touched.is_set() or self.room.playing)
+
+    def _rules(self) -> Terms:
+        terms, settings = self.terms, self._services.settings
+        return Terms(
+            pool_size=len(terms.maps),
+            max_vetoes=terms.max_vetoes,
+            best_of=terms.best_of,
+            bot=next((side for side, who in self.seats.items() if who.bot), None),
+            in_cup=terms.cup is not None,
+            cup_delay_s=terms.cup_delay_s,
+            delays_s=tuple(settings.delays_s),
+            default_delay_s=settings.default_delay_s,
+        )
+
+
+async def _despite_the_disk(write: Awaitable[None]) -> None:
+    try:
+        await write
+    except sqlite3.OperationalError:
+        log.exception("A room could not be stored. It plays on, but may not survive a restart")

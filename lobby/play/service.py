@@ -1,0 +1,176 @@
+"""Rooms as the rest of the lobby sees them."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import replace
+
+from lobby.identity import Identity
+from lobby.maps import Games
+from lobby.matches import Attendance, Cups, MatchTerms, Stream
+from lobby.play import ratings
+from lobby.play.door import Door, match_settled
+from lobby.play.hall import Hall
+from lobby.play.herald import Herald
+from lobby.play.ledger import Ledger
+from lobby.play.listener import PlayListener
+from lobby.play.running import RunningRoom
+from lobby.play.services import Services
+from lobby.play.settings import PlaySettings
+from lobby.play.shelf import Shelf
+from lobby.play.tag import Tag
+from lobby.store import Store
+from lobby.webhooks import Outbox
+from relay import Origin
+from rooms import Outcome
+
+_SWEEP_EVERY_S = 60
+
+log = logging.getLogger(__name__)
+
+
+class Play:
+    """Opens rooms, runs them, and keeps the results of all battles.
+
+    Enter `serving` before `Origin.recover`, call `resume` after that, and then keep `run` running.
+    """
+
+    def __init__(
+        self,
+        settings: PlaySettings,
+        store: Store,
+        origin: Origin,
+        identity: Identity,
+        games: Games,
+        outbox: Outbox,
+        base_url: str,
+    ) -> None:
+        self._store = store
+        self._origin = origin
+        self._shelf = Shelf(store, settings)
+        self._herald = Herald(store, outbox, base_url)
+        self._ledger = Ledger(store, self._herald)
+        self._services = services = Services(settings, origin, self._shelf, self._ledger)
+        self._hall = Hall(services)
+        self.door = Door(services, self._hall)
+        self._listener = PlayListener(services, self._hall, self._herald, identity, games)
+
+    @asynccontextmanager
+    async def serving(self, cups: Cups) -> AsyncIterator[None]:
+        """Listen to the relay for the length of the block, and then stop every room's task."""
+        self._services.cups = cups
+        await self._ledger.load()
+        self._origin.listener = self._listener
+        try:
+            yield
+        finally:
+            await self._hall.stop()
+
+    async def resume(self) -> None:
+        """Take up the rooms that were being played when the server last stopped."""
+        for room_id in await self._shelf.playing():
+            try:
+                async with self._hall.visit(room_id) as running:
+                    await self._resume(running)
+            except Exception:
+                log.exception("A room could not be taken up")
+        for standing in self._origin.standings():
+            battle = standing.info
+            if standing.playing and Tag.of(battle).room and not self._hall.of_battle(battle.id):
+                self._origin.call_off(battle.id, None, "room_closed")
+
+    async def run(self) -> None:
+        """Announce streams, and clear away what nothing else will, until cancelled."""
+        await asyncio.gather(self._herald.run(), self._sweep())
+
+    async def _sweep(self) -> None:
+        while True:
+            try:
+                await self._shelf.remove_expired({running.id for running in self._hall})
+                for battle in await self._ledger.overdue():
+                    if self._origin.standing(battle) is None:  # Its log was lost.
+                        await self._ledger.publish(battle, self._services.cups)
+            except Exception:
+                log.exception("Old rooms could not be cleared away")
+            await asyncio.sleep(_SWEEP_EVERY_S)
+
+    async def open(self, terms: MatchTerms, maker: str | None = None) -> str:
+        room_id = await self._shelf.add(terms, maker)
+        if terms.cup and _players(await self.terms(room_id)) != _players(terms):
+            # An award was corrected, so the match has another player than its room was made for.
+            self.stop(terms.cup.cup, terms.cup.match, "corrected")
+            await self._shelf.remove(room_id)
+            room_id = await self._shelf.add(terms, maker)
+        return room_id
+
+    async def terms(self, room_id: str) -> MatchTerms:
+        terms, _ = await self._shelf.load(room_id)
+        return terms
+
+    def battle_room(self, player: str) -> str | None:
+        """The room in which a player's battle is under way, whether or not they are connected."""
+        running = self._hall.of_player(player)
+        return running.id if running and running.room.marshal else None
+
+    def require_free(self, player: str) -> None:
+        self.door.require_free(player)
+
+    def attendance(self, cup: str, match: str) -> Attendance | None:
+        running = self._hall.of_match(cup, match)
+        return running.attendance if running else None
+
+    def streams(self, cup: str) -> Mapping[str, Stream]:
+        on_air = [standing for standing in self._origin.standings() if standing.on_air]
+        return {
+            its.match: Stream(standing.info.id, standing.watching)
+            for standing in sorted(on_air, key=lambda standing: -standing.info.began_at)
+            if (its := Tag.of(standing.info).cup) and its.cup == cup
+        }
+
+    def stop(self, cup: str, match: str, reason: str) -> None:
+        if running := self._hall.of_match(cup, match):
+            running.close(match_settled(reason))
+
+    async def stop_live(self, cup: str) -> None:
+        for running in self._hall:
+            if running.terms.cup and running.terms.cup.cup == cup:
+                _withhold(running)
+                running.amend(replace(running.terms, cup_delay_s=None))
+        on_relay = [
+            standing.info.id
+            for standing in self._origin.standings()
+            if (its := Tag.of(standing.info).cup) and its.cup == cup
+        ]
+        await asyncio.gather(*map(self._origin.stop_live, on_relay))
+        for battle in set(await self._ledger.shown_in(cup)).difference(on_relay):
+            await self._origin.stop_live(battle)
+
+    async def rating(self, game: str, player: str) -> int:
+        return await ratings.rating(self._store, game, player)
+
+    async def _resume(self, running: RunningRoom) -> None:
+        battle, cup = running.room.progress.battle, running.terms.cup
+        if battle:
+            for side in running.room.terms.people:
+                self._hall.seated(running.seats[side].id, running)
+            standing = running.standing
+            if standing and standing.delay_s is None:
+                _withhold(running)
+            if outcome := await self._ledger.outcome(battle):
+                self._hall.deliver(running.id, outcome)
+            elif standing is None:
+                self._hall.deliver(running.id, Outcome(battle, None, "host_lost"))
+        cups = self._services.cups
+        if cup and running.room.playing and await cups.terms(cup.cup, cup.match) is None:
+            running.close(match_settled("settled"))
+
+
+def _players(terms: MatchTerms) -> tuple[str, str | None]:
+    return terms.blue.id, terms.red.id if terms.red else None
+
+
+def _withhold(running: RunningRoom) -> None:
+    live = running.room.progress.live
+    if live.stream == "shown":
+        live.stream = "stopped"

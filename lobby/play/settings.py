@@ -1,0 +1,56 @@
+"""What the operator decides about rooms."""
+
+from dataclasses import fields
+from typing import Annotated
+
+from pydantic import Field
+
+from relay import RelaySettings
+from rooms import Timings
+
+_Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+_USUAL = Timings()
+
+
+class PlaySettings(RelaySettings):
+    """The clocks and limits of rooms."""
+
+    veto_s: _Seconds = Field(_USUAL.veto_s, description="The time to veto maps.")
+    pick_s: _Seconds = Field(_USUAL.pick_s, description="The time to pick a map.")
+    lot_s: _Seconds = Field(_USUAL.lot_s, description="How long the players watch the lot.")
+    map_shown_s: _Seconds = Field(
+        _USUAL.map_shown_s, description="How long the voted map is shown before the muster."
+    )
+    muster_s: _Seconds = Field(_USUAL.muster_s, description="The time to answer the call to arms.")
+    countdown_s: _Seconds = Field(
+        _USUAL.countdown_s, description="From both being ready to the battle."
+    )
+    game_over_s: _Seconds = Field(
+        _USUAL.game_over_s, description="From one game of a series to the next muster."
+    )
+    idle_s: _Seconds = Field(
+        _USUAL.idle_s, gt=0, description="Without input, a player loses; a manifest overrides it."
+    )
+    idle_warning_s: _Seconds = Field(
+        _USUAL.idle_warning_s,
+        description="When they are warned; in proportion for a game with its own idle time.",
+    )
+    return_s: _Seconds = Field(
+        _USUAL.return_s, description="The time a dropped player has to return to a battle."
+    )
+    max_rooms: int = Field(5_000, ge=1, description="Rooms in use at once.")
+    rooms_per_hour: int = Field(300, ge=1, description="Rooms that one player may make in an hour.")
+    room_kept_s: _Seconds = Field(
+        86_400, description="How long an empty room outside a cup, and so its link, is kept."
+    )
+    commands_per_s: float = Field(
+        30, gt=0, description="One player's commands, with a burst of two seconds' worth."
+    )
+    max_command_bytes: int = Field(16_384, ge=4_096, description="One message from a player.")
+
+    @property
+    def timings(self) -> Timings:
+        lengths_s = {clock.name: getattr(self, clock.name) for clock in fields(Timings)}
+        if self.idle_warning_s >= self.idle_s:  # Only idle_s was shortened.
+            lengths_s["idle_warning_s"] = self.idle_s * _USUAL.idle_warning_s / _USUAL.idle_s
+        return Timings(**lengths_s)

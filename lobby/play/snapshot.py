@@ -1,0 +1,118 @@
+"""What one side is told of its room."""
+
+from typing import Any
+
+from lobby.matches import Contender, MatchTerms
+from relay import Standing
+from rooms import SIDES, Clock, Room, Side
+from tiltyard import play_messages as wire
+
+
+def chosen_map(terms: MatchTerms, room: Room) -> dict[str, Any] | None:
+    if len(terms.maps) == 1:
+        return terms.maps[0]
+    vote = room.progress.vote
+    return None if vote is None or vote.outcome is None else terms.maps[vote.outcome]
+
+
+def snapshot(
+    room_id: str, terms: MatchTerms, room: Room, battle: Standing | None, side: Side, now: float
+) -> wire.Room:
+    """Nothing in it depends on the rival's hidden choice, idleness or `join`."""
+    assert room.phase != "closed"
+    cup = terms.cup
+    seated = zip(SIDES, (terms.blue, terms.red), strict=True)
+    return wire.Room(
+        id=room_id,
+        game=terms.game,
+        kind=terms.kind,
+        cup=cup and wire.Cup(id=cup.cup, name=cup.cup_name, round=cup.round_name),
+        phase=room.phase,
+        clock=_clock(room.clock, now),
+        you=side,
+        seats={its: _seat(room, its, who, now) for its, who in seated if who},
+        best_of=terms.best_of,
+        options=terms.options,
+        map=chosen_map(terms, room),
+        vote=_vote(terms, room, side),
+        live=_live(room),
+        battle=battle and _battle(room, battle, side, now),
+        result=_result(room, side),
+        winner=room.winner,
+    )
+
+
+def _clock(clock: Clock | None, now: float) -> wire.Clock | None:
+    if clock is None:
+        return None
+    return wire.Clock(
+        ms=max(0, round((clock.due - now) * 1000)), of_ms=round(clock.length_s * 1000)
+    )
+
+
+def _seat(room: Room, side: Side, who: Contender, now: float) -> wire.Seat:
+    live, terms = room.progress.live, room.terms
+    return wire.Seat(
+        id=who.id,
+        name=who.name,
+        bot=who.bot,
+        presence=room.presence[side],
+        ready=side in room.ready,
+        live=live.agrees(side, terms),
+        delay_s=None if who.bot or terms.in_cup else live.slider_s(side, terms),
+        rematch=side in room.rematch,
+        score=room.progress.score[side],
+        return_clock=_clock(room.marshal.return_clock(side) if room.marshal else None, now),
+    )
+
+
+def _vote(terms: MatchTerms, room: Room, side: Side) -> wire.Vote | None:
+    vote = room.progress.vote
+    if vote is None:
+        return None
+    seen = vote.seen_by(side)
+    choices = vote.vetoes if room.phase == "veto" else vote.picks
+    return wire.Vote(
+        pool=list(terms.maps),
+        max_vetoes=vote.max_vetoes,
+        chosen=[its for its in SIDES if its in choices],
+        vetoes=seen.vetoes,
+        picks=seen.picks,
+        lot=seen.lot,
+        outcome=seen.outcome,
+    )
+
+
+def _live(room: Room) -> wire.Live:
+    live, terms = room.progress.live, room.terms
+    withheld = None if live.stream == "shown" else live.stream
+    return wire.Live(
+        delay_s=None if withheld else live.delay_s(terms),
+        delays_s=[] if terms.in_cup else list(terms.delays_s),
+        withheld=withheld,
+    )
+
+
+def _battle(room: Room, battle: Standing, side: Side, now: float) -> wire.Battle | None:
+    if room.marshal is None:
+        return None
+    return wire.Battle(
+        id=battle.info.id,
+        manifest=battle.info.manifest.model_dump(mode="json"),
+        join=(battle.join or {}).get(side),
+        paused=room.phase == "battle" and not room.marshal.host_present,
+        idle_clock=_clock(room.marshal.idle_clock(side), now),
+    )
+
+
+def _result(room: Room, side: Side) -> wire.Result | None:
+    last = room.progress.last
+    if last is None or room.marshal:
+        return None
+    return wire.Result(
+        battle=last.battle,
+        winner=last.winner,
+        reason=last.reason,
+        watched=last.watched,
+        rating_change=last.points_of(side),
+    )

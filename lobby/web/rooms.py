@@ -1,0 +1,139 @@
+"""Rooms, the quick match queue, and their sockets."""
+
+import asyncio
+
+from aiohttp import web
+from pydantic import BaseModel, Field, ValidationError
+
+from lobby.identity import Identity, Player
+from lobby.maps import Games, Maps
+from lobby.matches import RoomKind
+from lobby.matchmaking import Queue
+from lobby.play import NewRoom, Play, PlaySettings, terms_of
+from lobby.web.routing import Page, Role, Routes
+from relay import Close, Refusal, Socket, accept_socket, public_url
+from tiltyard.messages import GameName
+from tiltyard.play_messages import Hello
+
+routes = Routes("Rooms")
+
+
+class RoomLink(BaseModel):
+    """How a room stands is for its two players, on /ws/play/{id}."""
+
+    id: str
+    url: str = Field(description="The room's page, and so the invitation to it.")
+    game: str
+    kind: RoomKind
+
+
+class CurrentRoom(BaseModel):
+    room: RoomLink | None
+
+
+class GameQuery(BaseModel):
+    game: GameName | None = Field(None, description="Left out, the server's default.")
+
+
+@routes.post("/api/rooms", Role.PLAYER, status=201)
+async def make_room(
+    request: web.Request,
+    body: NewRoom,
+    player: Player,
+    play: Play,
+    identity: Identity,
+    games: Games,
+    maps: Maps,
+) -> RoomLink:
+    """Make a private match, or one against a bot. You play Blue."""
+    room_id = await play.open(await terms_of(body, player, identity, games, maps), player.id)
+    return await read_room(request, room_id, play)
+
+
+@routes.get("/api/rooms/current", Role.PLAYER)
+async def current_room(request: web.Request, player: Player, play: Play) -> CurrentRoom:
+    """Find the room in which your battle is under way, to return to it."""
+    room_id = play.battle_room(player.id)
+    return CurrentRoom(room=await read_room(request, room_id, play) if room_id else None)
+
+
+@routes.get("/api/rooms/{room_id}", Role.ANYONE)
+async def read_room(request: web.Request, room_id: str, play: Play) -> RoomLink:
+    """Learn which game a room's link is for."""
+    terms = await play.terms(room_id)
+    url = f"{public_url(request)}/rooms/{room_id}"
+    return RoomLink(id=room_id, url=url, game=terms.game, kind=terms.kind)
+
+
+@routes.socket("/ws/play/{room_id}")
+async def play_socket(
+    request: web.Request, room_id: str, play: Play, identity: Identity, settings: PlaySettings
+) -> web.StreamResponse:
+    """Sit in a room. Its messages are in docs/rooms.md."""
+    socket = await accept_socket(request, settings.max_command_bytes)
+    try:
+        player = await _greet(request, socket, identity, settings)
+        async with play.door.sit(room_id, player, socket) as seat:
+            async for message in socket:
+                seat.receive(message)
+    except Refusal as refusal:
+        socket.refuse(refusal)
+    finally:
+        response = await socket.finish()
+    return response
+
+
+@routes.socket("/ws/queue")
+async def queue_socket(
+    request: web.Request,
+    query: GameQuery,
+    queue: Queue,
+    identity: Identity,
+    games: Games,
+    settings: PlaySettings,
+) -> web.StreamResponse:
+    """Wait for a quick match. Its messages are in docs/rooms.md."""
+    socket = await accept_socket(request, settings.max_command_bytes)
+    try:
+        player = await _greet(request, socket, identity, settings)
+        async with queue.wait(player, query.game or games.default, socket):
+            async for _ in socket:
+                raise Refusal("unknown_type", "The queue takes nothing after hello.")
+    except Refusal as refusal:
+        socket.refuse(refusal)
+    finally:
+        response = await socket.finish()
+    return response
+
+
+@routes.page("/rooms/{room_id}", Role.PLAYER)
+async def room_page(
+    request: web.Request, room_id: str, player: Player, play: Play, games: Games
+) -> Page:
+    terms = await play.terms(room_id)
+    if terms.red and player.id not in (terms.blue.id, terms.red.id):
+        raise Refusal("not_your_room", "Only this match's two players may sit here.", status=403)
+    url = f"{public_url(request)}/rooms/{room_id}"
+    context = {"id": room_id, "url": url, "terms": terms, "manifest": games.manifest(terms.game)}
+    return Page("rooms/room.html", context)
+
+
+@routes.page("/quick", Role.PLAYER)
+async def quick_page(query: GameQuery, games: Games) -> Page:
+    game = query.game or games.default
+    return Page("rooms/quick.html", {"game": game, "manifest": games.manifest(game)})
+
+
+async def _greet(
+    request: web.Request, socket: Socket, identity: Identity, settings: PlaySettings
+) -> Player:
+    try:
+        async with asyncio.timeout(settings.hello_timeout_s):
+            hello = Hello.model_validate_json(await anext(socket, b""))
+    except TimeoutError:
+        late = Refusal("hello_first", f"No hello came within {settings.hello_timeout_s:g} s.")
+        socket.refuse(late, Close.TOO_SLOW)
+        raise late from None
+    except ValidationError:
+        raise Refusal("hello_first", 'Begin with {"type":"hello","token":"…"}.') from None
+    return await identity.admit(request, hello.token)
