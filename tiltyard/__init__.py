@@ -7,6 +7,8 @@ from tiltyard.battle import Battle
 from tiltyard.errors import BattleOver, Refused, TiltyardError, Unreachable
 from tiltyard.host import Host
 from tiltyard.messages import Command, Presence
+from tiltyard.player import Player
+from tiltyard.spectator import Spectator
 from tiltyard.world import World
 
 __all__ = [
@@ -14,8 +16,10 @@ __all__ = [
     "BattleOver",
     "Command",
     "Host",
+    "Player",
     "Presence",
     "Refused",
+    "Spectator",
     "TiltyardError",
     "Unreachable",
     "World",

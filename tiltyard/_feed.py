@@ -13,9 +13,8 @@ from tiltyard._link import Link, log
 from tiltyard.errors import BattleOver, Refused, TiltyardError
 from tiltyard.world import Frame
 
-RETRY_S = 1.0
-TRY_LATER = ("shutting_down", "not_stored")
-
+_RETRY_S = 1.0
+_TRY_LATER = ("shutting_down", "not_stored")
 _GAME_FAULTS = ("bad_frame", "bad_json", "bad_message", "too_large")
 _FRAME_DROPPED = ("key_needed", "too_fast", "ring_full")
 _GONE = ("unknown_battle", "battle_over")
@@ -43,7 +42,7 @@ class Feed:
         self._on_over = on_over
         self._attached = True
         self._has_frames = False
-        self._key_owed = False
+        self._key_owed = True
         self._request: _Request | None = None
         self._one_request = asyncio.Lock()
         self._retry: asyncio.TimerHandle | None = None
@@ -100,7 +99,7 @@ class Feed:
                 why = "The game is not reading commands."
                 self.tell(messages.Reject(battle=self.battle_id, side=side, message=why))
             case messages.Error():
-                self._refused(Refused(message.code, message.message))
+                self._refused(Refused(message.code, message.message), message.t)
             case messages.CalledOff():
                 self.finish(BattleOver(f"the server called the battle off: {message.reason}"))
         if self._request is not None and self._request.answer == message.type:
@@ -124,7 +123,7 @@ class Feed:
                 self._retry.cancel()
             self._on_over(self.battle_id)
 
-    def _refused(self, refusal: Refused) -> None:
+    def _refused(self, refusal: Refused, t_ms: float | None) -> None:
         if refusal.code in _GAME_FAULTS:
             log.error("battle %s: the server refused a frame: %s", self.battle_id, refusal)
             self._key_owed = True
@@ -135,9 +134,10 @@ class Feed:
         elif refusal.code in _FRAME_DROPPED:
             if refusal.code != "key_needed":
                 log.warning("battle %s: the server dropped a frame: %s", self.battle_id, refusal)
+            self.framer.dropped(t_ms)
             self._key_owed = True
             self._retry_soon()
-        elif refusal.code in TRY_LATER:
+        elif refusal.code in _TRY_LATER:
             if self._request is not None:
                 self._request.sent = False
             self._retry_soon()
@@ -165,7 +165,7 @@ class Feed:
 
     def _retry_soon(self) -> None:
         if self._retry is None:
-            self._retry = asyncio.get_running_loop().call_later(RETRY_S, self._try_again)
+            self._retry = asyncio.get_running_loop().call_later(_RETRY_S, self._try_again)
 
     def _try_again(self) -> None:
         self._retry = None

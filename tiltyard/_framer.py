@@ -1,17 +1,17 @@
 """Make a host's frames: find what changed, and keep what a keyframe needs. No I/O."""
 
 from collections import deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import orjson
 from pydantic import BaseModel
 
 from tiltyard._sight import Sight
-from tiltyard.world import Frame, World
+from tiltyard.world import Frame, World, entity_key
 
-_SECTIONS = ("public", "blue", "red")
-_KEPT_EVENTS = 1000
+_KEPT_FRAMES = 2000
+_KEPT_EVENTS = 2000
 
 Fields = dict[str, Any]
 
@@ -22,7 +22,7 @@ class Framer:
     def __init__(self) -> None:
         self.world = World()
         self._awaiting: int | None = None
-        self._sent_events: deque[tuple[float, Fields]] = deque(maxlen=_KEPT_EVENTS)
+        self._sent: deque[tuple[float, Sequence[Fields]]] = deque(maxlen=_KEPT_FRAMES)
         self._unsent_events: deque[Fields] = deque(maxlen=_KEPT_EVENTS)
 
     def from_world(
@@ -53,7 +53,7 @@ class Framer:
             "events": happened,
             "state": {
                 name: patch
-                for name in _SECTIONS
+                for name in before.state | sections
                 if (patch := _patch(before.state.get(name, {}), sections.get(name, {})))
             },
         }
@@ -88,17 +88,24 @@ class Framer:
         return frame
 
     def sent(self, frame: Frame) -> None:
-        self._sent_events.extend((frame["t"], event) for event in frame.get("events") or ())
+        self._sent.append((frame["t"], frame.get("events") or ()))
 
     def withheld(self, frame: Frame) -> None:
         """Keep the events of a frame that was not sent, for the next keyframe."""
         self._unsent_events.extend(frame.get("events") or ())
 
+    def dropped(self, t_ms: float | None) -> None:
+        """The server dropped a sound frame, so its events are owed again."""
+        candidates = [entry for entry in self._sent if entry[0] == t_ms]
+        if len(candidates) == 1:  # Where frames share `t`, a guess could send an event twice.
+            self._sent.remove(candidates[0])
+            self._unsent_events.extend(candidates[0][1])
+
     def lost_after(self, t_ms: float) -> None:
         """The server has nothing newer than `t_ms`, so later events are owed again."""
-        lost = [event for sent_t_ms, event in self._sent_events if sent_t_ms > t_ms]
+        lost = [event for sent_t_ms, events in self._sent if sent_t_ms > t_ms for event in events]
         self._unsent_events = deque([*lost, *self._unsent_events], maxlen=_KEPT_EVENTS)
-        self._sent_events.clear()
+        self._sent.clear()
         self.world.t_ms = max(self.world.t_ms, t_ms)
 
     def keyframe(self) -> Frame:
@@ -146,9 +153,9 @@ def _objects(name: str, items: object) -> list[Fields]:
 
 def _key(entity: Fields) -> str:
     entity_id = entity.get("id")
-    if type(entity_id) not in (int, str):
+    if type(entity_id) not in (int, str) and not (type(entity_id) is float and entity_id % 1 == 0):
         raise ValueError(f"an entity's `id` must be a whole number or a string: {entity!r:.200}")
-    return str(entity_id)
+    return entity_key(entity_id)
 
 
 def _by_id(entities: list[Fields]) -> dict[str, Fields]:
@@ -164,10 +171,8 @@ def _sections(state: object) -> dict[str, Fields]:
     if not isinstance(state, dict):
         raise ValueError("`state` must be a dict of the sections public, blue and red")
     for name, section in state.items():
-        if name not in _SECTIONS:
-            raise ValueError(f"`state` has the sections public, blue and red, but not {name!r}")
         if not isinstance(section, dict | None):
-            raise ValueError(f"`state.{name}` must be a dict")
+            raise ValueError(f"`state` holds dicts under public, blue and red; {name!r} is none")
     return {name: _without_nulls(section) for name, section in state.items() if section}
 
 

@@ -24,7 +24,7 @@ RECONNECT_S = 300.0
 _SCHEMES = {"http": "ws", "https": "wss", "ws": "ws", "wss": "wss"}
 _DO_NOT_COME_BACK = range(4500, 5000)
 # The WebSocket standard's own refusals: trying again would send the same thing.
-_PROTOCOL_FAULTS = (1002, 1003, 1007, 1008)
+_PROTOCOL_FAULTS = (1002, 1003, 1007, 1008, 1009)
 _TRY_AGAIN_STATUSES = (408, 429)
 _GREETING_TIMEOUT_S = 10
 _FIRST_PAUSE_S = 0.1
@@ -41,6 +41,10 @@ def socket_url(server_url: str, path: str) -> str:
         raise ValueError(f"{server_url!r} is not a server's URL, such as http://localhost:8080")
     prefix = parts.path.rstrip("/").removesuffix(path)
     return urlunsplit((_SCHEMES[parts.scheme], parts.netloc, prefix + path, "", ""))
+
+
+class _Left(Exception):
+    """The server closed the socket because the role asked it to."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +80,7 @@ class Link:
         self._greeting = asyncio.timeout(None)
         self._last_error: Refused | None = None
         self.connected = False
+        self.leaving = False
         self.failure: TiltyardError | None = None
 
     async def open(self) -> None:
@@ -134,6 +139,8 @@ class Link:
     async def _run(self) -> None:
         try:
             await self._stay_connected()
+        except _Left:
+            pass
         except TiltyardError as error:
             self.failure = error
         except Exception as error:  # Whoever waits on the link must hear of a fault in it.
@@ -196,8 +203,10 @@ class Link:
                 self._deliver(await socket.recv())
         except ConnectionClosed as closed:
             if closed.rcvd and closed.rcvd.code in (*_PROTOCOL_FAULTS, *_DO_NOT_COME_BACK):
-                reason = closed.rcvd.reason or f"close code {closed.rcvd.code}"
-                raise self._last_error or Refused("closed", reason) from None
+                cause = Refused("closed", f"the server closed the connection: {closed.rcvd}")
+                raise self._last_error or cause from None
+            if closed.rcvd and closed.rcvd.code == 1000 and self.leaving:
+                raise _Left from None
             return str(closed)
         finally:
             writer.cancel()

@@ -100,10 +100,12 @@ class Battle:
         self._feed.tell(messages.Started(battle=self.id, join=dict(join) if join else None))
         self._accepted = True
 
-    def reject(self, command: Command, message: str) -> None:
-        """Tell a player why their command was not carried out."""
+    def reject(self, command: Command, message: str, *, code: str = "rejected") -> None:
+        """Tell a player why their command was not carried out. `code` is for their client."""
         self._ready()
-        self._feed.tell(messages.Reject(battle=self.id, side=command.side, message=message[:1000]))
+        self._feed.tell(
+            messages.Reject(battle=self.id, side=command.side, code=code, message=message[:1000])
+        )
 
     def report_activity(self, side: Side) -> None:
         """Restart the idle clock of a player who is connected to this host directly."""
@@ -122,7 +124,8 @@ class Battle:
     async def end(self, winner: Side | None, reason: str | None = None) -> None:
         """Give the result, and return once the server has stored it. None counts for no one."""
         result = messages.End(battle=self.id, winner=winner, reason=reason)
-        self._ready()
+        if winner is not None:  # No winner before `accept` declines the battle.
+            self._ready()
         await self._feed.request(result, "recorded")
 
     def _ready(self) -> None:

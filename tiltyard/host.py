@@ -141,7 +141,7 @@ class Host:
             await asyncio.gather(*tasks, return_exceptions=True)
 
     def _say_hello(self) -> None:
-        self._link.send(self._hello.model_dump(exclude_unset=True))
+        self._link.send(self._hello.model_dump(mode="json"))
 
     def _receive(self, raw: dict[str, Any]) -> None:
         match message := known_message(_TO_HOST, raw):

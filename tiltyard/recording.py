@@ -17,6 +17,7 @@ from tiltyard.world import Frame, join_lines
 __all__ = ["Recording", "RecordingError"]
 
 _GZIP_MAGIC = b"\x1f\x8b"
+_SEEN_BY_VIEW = {"blue": 1, "red": 2, "public": 3}
 _MAX_LINE_CHARACTERS = 32 * 1024 * 1024
 # Joined files have a byte order mark at each seam, and DOS tools end a file with Ctrl-Z.
 _PADDING = " \t\n\ufeff\x1a"
@@ -25,7 +26,8 @@ _PADDING = " \t\n\ufeff\x1a"
 class Recording:
     """A replay download or a game's own record: JSON lines, gzipped or not.
 
-    Iterating gives its frames, as often as wanted.
+    Iterating gives its frames, as often as wanted, each fit for `Battle.send`: the replay of a
+    fogged view has no `seen`, so it gets that view's.
 
     Raises:
         OSError: The file cannot be read.
@@ -75,6 +77,8 @@ class Recording:
                     frame = join_lines(parts)
                 except ValueError as error:
                     raise RecordingError(first_number, str(error)) from None
+                if seen := _SEEN_BY_VIEW.get(str(self.header.get("view"))):
+                    _supply_seen(frame, seen)
                 yield first_number, frame
                 parts = []
         if parts:
@@ -94,6 +98,13 @@ class Recording:
             raise RecordingError(number + 1, f"the gzip data is cut or damaged: {error}") from None
         except UnicodeError:
             raise RecordingError(number + 1, "not valid text; save the file as UTF-8") from None
+
+
+def _supply_seen(frame: Frame, seen: int) -> None:
+    for things in (frame.get("set"), frame.get("events")):
+        for thing in things if isinstance(things, list) else ():
+            if isinstance(thing, dict):
+                thing.setdefault("seen", seen)
 
 
 def _decoded(stored: bytes) -> io.TextIOWrapper:

@@ -25,14 +25,19 @@ class World:
             self.state.clear()
         self.t_ms = frame["t"]
         for patch in frame.get("set") or ():
-            _merge(self.entities.setdefault(str(patch["id"]), {}), patch)
+            _merge(self.entities.setdefault(entity_key(patch["id"]), {}), patch)
         for entity_id in frame.get("gone") or ():
-            self.entities.pop(str(entity_id), None)
+            self.entities.pop(entity_key(entity_id), None)
         for section, patch in (frame.get("state") or {}).items():
             if patch is None:
                 self.state.pop(section, None)
             else:
                 _merge(self.state.setdefault(section, {}), patch)
+
+
+def entity_key(entity_id: object) -> str:
+    """`7`, `7.0` and `"7"` are one entity."""
+    return str(int(entity_id) if isinstance(entity_id, float) else entity_id)
 
 
 def _merge(fields: dict[str, Any], patch: Mapping[str, Any]) -> None:

@@ -22,7 +22,7 @@ const LONGEST_PAUSE_MS = 3000;
 const BACKED_UP_BYTES = 4 * 1024 * 1024;
 const MAX_UNREAD_MESSAGES = 2000;
 // The WebSocket standard's own refusals: trying again would send the same thing.
-const PROTOCOL_FAULTS = [1002, 1003, 1007, 1008];
+const PROTOCOL_FAULTS = [1002, 1003, 1007, 1008, 1009];
 
 function socketUrl(serverUrl, path) {
   if (!/^(http|ws)s?:\/\/[^/]/i.test(serverUrl)) {
@@ -128,8 +128,8 @@ class Link {
 
   async #deliver(data, socket) {
     if (typeof data !== "string") {
-      const text = await this.#role.decode(data);
-      if (socket === this.#socket) this.#role.onLines(text);
+      const text = await gunzip(data);
+      if (socket === this.#socket) this.#role.onChunk?.(text);
       return;
     }
     const message = JSON.parse(data);
@@ -175,6 +175,10 @@ class Link {
 
 function refusal({ code, message }) {
   return new TiltyardError(code, message);
+}
+
+function gunzip(bytes) {
+  return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"))).text();
 }
 
 function parseLines(text) {
@@ -254,7 +258,7 @@ const LONGEST_GLIDE_MS = 500;
 const TICK_MS = 50;
 const ASLEEP_MS = 3000;
 const FASTEST_SPEED = 16;
-const MAX_BUFFERED_CHARACTERS = 16 * 1024 * 1024;
+const MAX_BUFFERED_CHARACTERS = 8 * 1024 * 1024;
 const MAX_MARKS = 10_000;
 
 // The lines that have arrived but are not yet due, and what they tell of each entity's next step.
@@ -349,10 +353,6 @@ class MarkList {
   }
 }
 
-function gunzip(bytes) {
-  return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"))).text();
-}
-
 export class Spectator extends Emitter {
   world = new World();
   hello = null;
@@ -384,7 +384,7 @@ export class Spectator extends Emitter {
   #ending = null;
   #stopped = false;
 
-  constructor(url, battle, { view = "all", fromMs, viewer = randomWord(), ...options } = {}) {
+  constructor(url, battle, { view = null, fromMs, viewer = randomWord(), ...options } = {}) {
     super();
     const address = socketUrl(url, `/ws/watch/${encodeURIComponent(battle)}`);
     this.view = view;
@@ -392,8 +392,7 @@ export class Spectator extends Emitter {
     this.#fromT = fromMs ?? 0;
     const role = {
       address: () => `${address}?${this.#query(viewer)}`,
-      decode: gunzip,
-      onLines: (text) => this.#receiveLines(text),
+      onChunk: (text) => this.#receiveLines(text),
       onMessage: (message) => this.#receive(message),
       onLost: () => this.#advance(),
       onClose: (failure) => this.#closed(failure),
@@ -468,7 +467,7 @@ export class Spectator extends Emitter {
   }
 
   #query(viewer) {
-    const query = { view: this.view, viewer };
+    const query = this.view ? { view: this.view, viewer } : { viewer };
     if (this.isLive) {
       this.#untilT = null;
       return new URLSearchParams(query);
@@ -690,10 +689,8 @@ export class Player extends Emitter {
     const address = socketUrl(url, `/ws/play/${encodeURIComponent(room)}`);
     const role = {
       address: () => address,
-      decode: (bytes) => new TextDecoder().decode(bytes),
       mayLeave: () => this.#leaving,
       onOpen: () => this.#link.send({ type: "hello", token }),
-      onLines: (text) => parseLines(text).forEach((line) => this.#receiveLine(line)),
       onMessage: (message) => this.#receive(message),
       onLost: () => this.#report("reconnecting"),
       onClose: (failure) => this.#closed(failure),
@@ -731,6 +728,7 @@ export class Player extends Emitter {
   }
 
   #receive(message) {
+    if (message.type === "frame") return this.#receiveLine(message);
     if (message.type === "room") {
       const isNewBattle = message.battle && message.battle.id !== this.room?.battle?.id;
       if (isNewBattle) this.world = new World();
@@ -785,4 +783,550 @@ export class Player extends Emitter {
     this.status = status;
     emit(this, "status", status);
   }
+}
+
+// ---- Host: from a game's world to frames -------------------------------------------------------
+
+const SIDE_BITS = { blue: 1, red: 2 };
+const KEPT_FRAMES = 2000;
+const KEPT_EVENTS = 2000;
+
+// Returns a function that gives a thing's `seen`: its own side, and any side with an eye in range.
+function sightOf(entities) {
+  const eyes = entities.filter((eye) => SIDE_BITS[eye.side] && isPlaced(eye) && eye.sight > 0);
+  // Each eye is filed under every cell that it reaches, so that a question reads one cell.
+  const size = eyes.reduce((largest, { sight }) => Math.max(largest, sight), 0) || 1;
+  const cellOf = (coordinate) => Math.floor(coordinate / size);
+  const cells = new Map();
+  for (const eye of eyes) {
+    for (let column = cellOf(eye.x - eye.sight); column <= cellOf(eye.x + eye.sight); column++) {
+      for (let row = cellOf(eye.y - eye.sight); row <= cellOf(eye.y + eye.sight); row++) {
+        const cell = `${column} ${row}`;
+        if (!cells.has(cell)) cells.set(cell, []);
+        cells.get(cell).push(eye);
+      }
+    }
+  }
+  return (thing) => {
+    let seen = SIDE_BITS[thing.side] ?? 0;
+    if (!isPlaced(thing)) return seen;
+    for (const { side, x, y, sight } of cells.get(`${cellOf(thing.x)} ${cellOf(thing.y)}`) ?? []) {
+      if ((x - thing.x) ** 2 + (y - thing.y) ** 2 <= sight ** 2) seen |= SIDE_BITS[side];
+    }
+    return seen;
+  };
+}
+
+// A deep copy in JSON's types, so that the game may go on changing its own objects.
+function snapshot(value) {
+  return JSON.parse(JSON.stringify(value));
+}
+
+function isObject(value) {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+function keyOf(entity) {
+  if (typeof entity?.id === "string" || Number.isSafeInteger(entity?.id)) return String(entity.id);
+  const shown = JSON.stringify(entity).slice(0, 200);
+  throw new TypeError(`An entity's id must be a whole number or a string: ${shown}`);
+}
+
+function sectionsOf(state) {
+  const sections = {};
+  for (const [name, section] of Object.entries(state)) {
+    if (section !== null && !isObject(section)) {
+      throw new TypeError(`state holds objects under public, blue and red; "${name}" is none`);
+    }
+    sections[name] = merged({}, section);
+  }
+  return sections;
+}
+
+// The fields that lead from `before` to `now`, or null if there are none.
+function patchBetween(before = {}, now = {}) {
+  const differs = (a, b) =>
+    a !== b && (typeof a !== "object" || JSON.stringify(a) !== JSON.stringify(b));
+  const changed = Object.entries(now).filter(([name, value]) => differs(value, before[name]));
+  const deleted = Object.keys(before).filter((name) => !Object.hasOwn(now, name));
+  if (changed.length + deleted.length === 0) return null;
+  return Object.fromEntries([...changed, ...deleted.map((name) => [name, null])]);
+}
+
+// The host's copy of the world, and what a keyframe needs. A frame that throws changes nothing.
+class Framer {
+  world = Object.assign(new World(), { t: 0 });
+  #awaiting;
+  #sent = [];
+  #unsentEvents = [];
+
+  fromWorld(t, entities, { events = [], state, awaiting }) {
+    this.#checkTime(t);
+    const before = this.world;
+    const now = Object.assign(new World(), { t, state: before.state });
+    if (state) now.state = sectionsOf(snapshot(state));
+    for (const entity of snapshot([...entities])) {
+      const key = keyOf(entity);
+      if (now.entities.has(key)) throw new TypeError(`Two entities have the id ${key}`);
+      now.entities.set(key, merged({}, entity));
+    }
+    const gone = [...before.entities.values()].filter(({ id }) => !now.entities.has(String(id)));
+    const happened = snapshot([...events]);
+    fillInSeen([...now.entities.values()], gone, happened);
+
+    const frame = { t };
+    for (const [key, entity] of now.entities) {
+      const patch = patchBetween(before.entities.get(key), entity);
+      if (patch) (frame.set ??= []).push({ id: entity.id, ...patch });
+    }
+    for (const name in { ...before.state, ...now.state }) {
+      const patch = patchBetween(before.state[name], now.state[name]);
+      if (patch) (frame.state ??= {})[name] = patch;
+    }
+    if (gone.length > 0) frame.gone = gone.map(({ id }) => id);
+    if (happened.length > 0) frame.events = happened;
+    if (awaiting != null) frame.awaiting = this.#awaiting = awaiting;
+    this.world = now;
+    return frame;
+  }
+
+  fromFrame(raw) {
+    const frame = snapshot(raw);
+    this.#checkTime(frame.t);
+    const born = new Set();
+    for (const patch of frame.set ?? []) {
+      const key = keyOf(patch);
+      if (born.has(key) || (!frame.key && this.world.entities.has(key))) continue;
+      if (patch.seen == null) throw new TypeError(`Entity ${key} is new, so it must carry seen`);
+      born.add(key);
+    }
+    if (frame.events?.some((event) => event?.seen == null)) {
+      throw new TypeError("Every event must carry seen");
+    }
+    if (!Array.isArray(frame.gone ?? [])) throw new TypeError("gone must be an array of ids");
+    sectionsOf(frame.state ?? {});
+    this.world.apply(frame);
+    this.#awaiting = frame.awaiting ?? this.#awaiting;
+    return frame;
+  }
+
+  sent({ t, events = [] }) {
+    if (this.#sent.push({ t, events }) > KEPT_FRAMES) this.#sent.shift();
+  }
+
+  // Keep the events of a frame that was not sent, for the next keyframe.
+  withheld({ events }) {
+    if (events?.length) this.#unsentEvents = this.#unsentEvents.concat(events).slice(-KEPT_EVENTS);
+  }
+
+  // The server dropped a sound frame. Where frames share `t`, a guess could send an event twice.
+  dropped(t) {
+    const candidates = this.#sent.filter((frame) => frame.t === t);
+    if (candidates.length !== 1) return;
+    this.#sent.splice(this.#sent.indexOf(candidates[0]), 1);
+    this.withheld(candidates[0]);
+  }
+
+  // The server has nothing newer than `t`, so later events are owed again.
+  lostAfter(t) {
+    const lost = this.#sent.splice(0).flatMap((frame) => (frame.t > t ? frame.events : []));
+    this.#unsentEvents = lost.concat(this.#unsentEvents).slice(-KEPT_EVENTS);
+    this.world.t = Math.max(this.world.t, t);
+  }
+
+  keyframe() {
+    const { t, entities, state } = this.world;
+    const events = this.#unsentEvents.splice(0);
+    return { t, key: true, set: [...entities.values()], state, events, awaiting: this.#awaiting };
+  }
+
+  #checkTime(t) {
+    if (!Number.isFinite(t)) throw new TypeError(`t must be a number of milliseconds, not ${t}`);
+    if (t < this.world.t) throw new RangeError(`t must not go back: ${t} follows ${this.world.t}`);
+  }
+}
+
+function fillInSeen(entities, gone, events) {
+  let sight;
+  for (const entity of entities) entity.seen ??= (sight ??= sightOf(entities))(entity);
+  if (gone.length > 0) sight = undefined;
+  for (const event of events) {
+    if (event.seen == null && event.x == null && event.side == null) {
+      const shown = JSON.stringify(event).slice(0, 200);
+      throw new TypeError(`An event needs seen, a side or a place: ${shown}`);
+    }
+    // Those who fall in this frame still see it: a lone scout's side learns of its death.
+    event.seen ??= (sight ??= sightOf([...entities, ...gone]))(event);
+  }
+}
+
+// ---- Host: battles on a link that may be lost --------------------------------------------------
+
+const RETRY_MS = 1000;
+const MENDED_AFTER_MS = 5000;
+const MAX_UNREAD_COMMANDS = 10_000;
+const GAME_FAULTS = ["bad_frame", "bad_json", "bad_message", "too_large"];
+const FRAME_DROPPED = ["key_needed", "too_fast", "ring_full"];
+const TRY_LATER = ["shutting_down", "not_stored"];
+const GONE = ["unknown_battle", "battle_over"];
+
+function battleOver(cause) {
+  return new TiltyardError("battle_over", `The battle is over: ${cause}`);
+}
+
+// A queue that ends: `take` gives undefined once it is closed, or throws what closed it.
+class Inbox {
+  items = [];
+  #ending = null;
+  #readers = [];
+
+  put(item) {
+    this.items.push(item);
+    this.#wake();
+  }
+
+  close(failure) {
+    this.#ending ??= { failure };
+    this.items = [];
+    this.#wake();
+  }
+
+  async take() {
+    while (this.items.length === 0 && !this.#ending) {
+      await new Promise((resolve) => this.#readers.push(resolve));
+    }
+    if (this.#ending?.failure) throw this.#ending.failure;
+    return this.items.shift();
+  }
+
+  #wake() {
+    for (const resolve of this.#readers.splice(0)) resolve();
+  }
+}
+
+// While frames cannot be sent they only move the world on, and a keyframe makes up for them.
+class Feed {
+  framer = new Framer();
+  inbox = new Inbox();
+  over = null;
+  #link;
+  #onOver;
+  #attached = true;
+  #hasFrames = false;
+  #keyOwed = true;
+  #requests = [];
+  #retry = null;
+  #refusedAt = -Infinity;
+  #unmended = null;
+
+  constructor(link, battle, onOver) {
+    this.battle = battle;
+    this.#link = link;
+    this.#onOver = onOver;
+  }
+
+  offer(frame) {
+    this.#hasFrames = true;
+    if (this.#attached && !this.#keyOwed && !this.#link.backedUp) {
+      this.#sendFrame(frame);
+    } else {
+      this.framer.withheld(frame);
+      this.#keyOwed = true;
+      this.#catchUp();
+    }
+    const unmended = this.#unmended;
+    this.#unmended = null;
+    if (unmended) throw unmended;
+  }
+
+  tell(message) {
+    if (this.#link.connected) this.#link.send({ ...message, battle: this.battle });
+  }
+
+  // Send `message` until `answer` comes. One at a time, as a refusal names no request.
+  request(message, answer) {
+    return new Promise((resolve, reject) => {
+      if (this.over) throw this.over;
+      this.#requests.push({ message, answer, resolve, reject, sent: false });
+      this.#catchUp();
+    });
+  }
+
+  lost() {
+    this.#attached = false;
+  }
+
+  receive(message) {
+    const [request] = this.#requests;
+    if (request?.answer === message.type) this.#requests.shift().resolve();
+    switch (message.type) {
+      case "command":
+      case "presence":
+        if (this.inbox.items.length < MAX_UNREAD_COMMANDS) return this.inbox.put(message);
+        return this.tell({ type: "reject", side: message.side, message: "The game is not reading." });
+      case "error":
+        return this.#refused(message, request);
+      case "called_off":
+        return this.finish(battleOver(`the server called it off (${message.reason})`));
+      case "recorded":
+        return this.finish(battleOver("it has ended"));
+      case "resumed":
+        this.framer.lostAfter(message.t);
+        this.#attached = this.#keyOwed = true;
+        if (request) request.sent = false;
+    }
+    this.#catchUp();
+  }
+
+  finish(cause) {
+    if (this.over) return;
+    this.over = cause;
+    for (const { reject } of this.#requests.splice(0)) reject(cause);
+    this.inbox.close(cause.code === "battle_over" ? null : cause);
+    clearTimeout(this.#retry);
+    this.#onOver();
+  }
+
+  #refused(error, request) {
+    if (GAME_FAULTS.includes(error.code)) {
+      console.error(`Tiltyard refused a frame of battle ${this.battle}: ${error.message}`);
+      this.#keyOwed = true;
+      // A second refusal so soon is of the keyframe, or of a fault that the game repeats.
+      if (performance.now() - this.#refusedAt < MENDED_AFTER_MS) this.#unmended = refusal(error);
+      this.#refusedAt = performance.now();
+    } else if (FRAME_DROPPED.includes(error.code)) {
+      if (error.code !== "key_needed") console.warn(`Tiltyard dropped a frame: ${error.message}`);
+      this.framer.dropped(error.t);
+      this.#keyOwed = true;
+      this.#retrySoon();
+    } else if (TRY_LATER.includes(error.code)) {
+      if (request) request.sent = false;
+      this.#retrySoon();
+    } else if (!this.#attached && request?.answer === "recorded") {
+      // The result may have been stored just as the link was lost: `end` will tell.
+      this.#attached = true;
+      this.#keyOwed = request.sent = false;
+      this.#catchUp();
+    } else if (GONE.includes(error.code) || !this.#attached || !request) {
+      this.finish(battleOver(error.message));
+    } else {
+      this.#requests.shift().reject(refusal(error));
+      this.#catchUp();
+    }
+  }
+
+  #catchUp() {
+    if (!this.#attached) return;
+    const [request] = this.#requests;
+    if (this.#keyOwed && this.#hasFrames) {
+      if (this.#link.backedUp && !request) return this.#retrySoon();
+      this.#keyOwed = false;
+      this.#sendFrame(this.framer.keyframe());
+    }
+    if (request && !request.sent) {
+      request.sent = true;
+      this.tell(request.message);
+    }
+  }
+
+  #retrySoon() {
+    this.#retry ??= setTimeout(() => {
+      this.#retry = null;
+      if (this.#attached) this.#catchUp();
+      else this.tell({ type: "resume" });
+    }, RETRY_MS);
+  }
+
+  #sendFrame(frame) {
+    this.tell({ ...frame, type: "frame" });
+    this.framer.sent(frame);
+  }
+}
+
+function checkReason(reason) {
+  if (reason == null || (typeof reason === "string" && reason.length <= 200)) return;
+  throw new TypeError("reason must be a string of up to 200 characters");
+}
+
+class Battle {
+  #feed;
+  #accepted;
+  #beganAt;
+
+  constructor(feed, { type, players, map = {}, options = {}, seed = 0 }, opened) {
+    this.id = feed.battle;
+    this.players = players;
+    this.map = map;
+    this.options = options;
+    this.seed = seed;
+    this.live = opened?.live ?? false;
+    this.watchUrl = opened?.watch_url ?? null;
+    this.#feed = feed;
+    this.#accepted = type === "open";
+    this.#beganAt = performance.now() - feed.framer.world.t;
+  }
+
+  update(entities, { t, ...rest } = {}) {
+    const { framer } = this.#ready();
+    t ??= Math.max(Math.round(performance.now() - this.#beganAt), framer.world.t);
+    this.#feed.offer(framer.fromWorld(t, entities, rest));
+  }
+
+  send(frame) {
+    this.#ready().offer(this.#feed.framer.fromFrame(frame));
+  }
+
+  poll() {
+    return this.#ready().inbox.items.splice(0);
+  }
+
+  async *[Symbol.asyncIterator]() {
+    if (!this.#feed.over) this.#ready();
+    for (let message; (message = await this.#feed.inbox.take()); ) yield message;
+  }
+
+  accept(join) {
+    if (this.#feed.over) throw this.#feed.over;
+    if (this.#accepted) throw new Error("accept must be the first call on a room's battle");
+    this.#accepted = true;
+    this.#feed.tell({ type: "started", join });
+  }
+
+  reject({ side }, message, { code } = {}) {
+    this.#ready().tell({ type: "reject", side, code, message: String(message).slice(0, 1000) });
+  }
+
+  reportActivity(side) {
+    this.#ready().tell({ type: "activity", side });
+  }
+
+  async setDelay(delayS) {
+    if (!Number.isFinite(delayS)) throw new TypeError(`A delay is in seconds, not ${delayS}`);
+    await this.#feed.request({ type: "delay", delay_s: delayS }, "delayed");
+  }
+
+  async stopLive() {
+    await this.#feed.request({ type: "stop_live" }, "live_stopped");
+    this.live = false;
+  }
+
+  async end(winner, reason) {
+    if (!["blue", "red", null].includes(winner)) {
+      throw new TypeError(`winner must be "blue", "red" or null, not ${winner}`);
+    }
+    checkReason(reason);
+    if (winner) this.#ready(); // No winner before `accept` declines the battle.
+    await this.#feed.request({ type: "end", winner, reason }, "recorded");
+  }
+
+  #ready() {
+    if (this.#feed.over) throw this.#feed.over;
+    if (!this.#accepted) this.accept();
+    return this.#feed;
+  }
+}
+
+export class Host {
+  delaysS = [];
+  #link;
+  #capacity;
+  #feeds = new Map();
+  #opening = new Set();
+  #starts = new Inbox();
+
+  constructor(url, { game, key, manifest, capacity = 0, ...options } = {}) {
+    const address = socketUrl(url, "/ws/host");
+    key = (key ?? globalThis.process?.env.TILTYARD_HOST_KEY)?.trim();
+    if (!key) throw new TypeError("No host key: pass key, or set TILTYARD_HOST_KEY");
+    this.#capacity = capacity;
+    const role = {
+      address: () => address,
+      onOpen: () => this.#link.send({ type: "hello", protocol: 1, key, game, capacity, manifest }),
+      onMessage: (message) => this.#receive(message),
+      onLost: () => this.#feeds.forEach((feed) => feed.lost()),
+      onClose: (failure) => this.#closed(failure),
+    };
+    this.#link = new Link(role, options);
+  }
+
+  get ready() {
+    return this.#link.ready;
+  }
+
+  async open(blue, red, { map, delayS, live, ref, follows } = {}) {
+    const asPlayer = (player) => (isObject(player) ? player : { id: player, name: player });
+    const players = { blue: asPlayer(blue), red: asPlayer(red) };
+    const terms = { type: "open", ref: ref ?? randomWord(), players, map, live, follows };
+    terms.delay_s = delayS;
+    if (typeof terms.ref !== "string") throw new TypeError(`ref must be a string, not ${ref}`);
+    if (this.#link.closed) throw this.#link.failure ?? battleOver("its host has been closed");
+    const opened = await new Promise((resolve, reject) => {
+      this.#opening.add({ terms, resolve, reject });
+      if (this.#link.connected) this.#link.send(terms);
+    });
+    const feed = this.#feed(opened.battle);
+    // Learn how far the battle has come, in case an earlier process opened it.
+    if (ref != null) await feed.request({ type: "resume" }, "resumed");
+    return new Battle(feed, terms, opened);
+  }
+
+  async serve(play) {
+    if (!this.#capacity) throw new TypeError("Rooms ask nothing of a host without a capacity");
+    for (let battle; (battle = await this.#starts.take()); ) referee(play, battle);
+  }
+
+  close() {
+    this.#link.close();
+  }
+
+  #receive(message) {
+    if (message.type === "welcome") return this.#welcomed(message);
+    if (message.type === "start") {
+      return this.#starts.put(new Battle(this.#feed(message.battle), message));
+    }
+    for (const opening of this.#opening) {
+      if (opening.terms.ref !== message.ref) continue;
+      this.#opening.delete(opening);
+      if (message.type === "opened") opening.resolve(message);
+      else opening.reject(refusal(message));
+    }
+    if (message.ref != null) return;
+    if (message.battle != null) this.#feeds.get(message.battle)?.receive(message);
+    else if (message.type === "error" && this.#link.connected) {
+      console.error(`Tiltyard refused: ${message.message}`);
+    }
+  }
+
+  #welcomed({ delays_s = [] }) {
+    this.delaysS = delays_s;
+    this.#link.greeted();
+    for (const feed of this.#feeds.values()) feed.tell({ type: "resume" });
+    for (const { terms } of this.#opening) this.#link.send(terms);
+  }
+
+  #feed(battle) {
+    if (!this.#feeds.has(battle)) {
+      this.#feeds.set(battle, new Feed(this.#link, battle, () => this.#feeds.delete(battle)));
+    }
+    return this.#feeds.get(battle);
+  }
+
+  #closed(failure) {
+    const cause = failure ?? battleOver("its host has been closed");
+    this.#starts.close(failure);
+    for (const feed of this.#feeds.values()) feed.finish(cause);
+    for (const { reject } of this.#opening) reject(cause);
+  }
+}
+
+async function referee(play, battle) {
+  try {
+    await play(battle);
+  } catch (error) {
+    if (error?.code !== "battle_over") console.error(`Battle ${battle.id} failed:`, error);
+  }
+  await battle.end(null, "abandoned").then(
+    () => console.error(`Battle ${battle.id} was left without a result, and counts for no one`),
+    () => {}, // It has ended already, as it should.
+  );
 }
