@@ -66,6 +66,8 @@ class Link:
     socket is lost is dropped: the role knows what to say again.
     """
 
+    _greeting: asyncio.Timeout
+
     def __init__(self, role: Role, reconnect_s: float) -> None:
         self._role = role
         self._reconnect_s = reconnect_s
@@ -77,7 +79,6 @@ class Link:
         self._may_read = asyncio.Event()
         self._may_read.set()
         self._settled = asyncio.Event()
-        self._greeting = asyncio.timeout(None)
         self._last_error: Refused | None = None
         self.connected = False
         self.leaving = False
@@ -238,9 +239,9 @@ def refusal(error: Mapping[str, Any]) -> Refused:
 
 
 def _http_refusal(error: InvalidStatus, address: str) -> TiltyardError:
-    status = error.response.status_code
+    status, address = error.response.status_code, address.partition("?")[0]
     try:
         problem = orjson.loads(error.response.body)
-        return Refused(problem.get("code", f"http_{status}"), problem["detail"])
+        return Refused(problem.get("code", f"http_{status}"), f"{address}: {problem['detail']}")
     except (ValueError, KeyError, AttributeError):
-        return Unreachable(f"no Tiltyard server at {address.partition('?')[0]}: HTTP {status}")
+        return Unreachable(f"no Tiltyard server at {address}: HTTP {status}")

@@ -153,6 +153,8 @@ class Spectator:
                 else:
                     self.result = message
             case messages.Stopped():
+                if not hasattr(self, "hello"):
+                    raise Refused("stopped", "This battle's stream was stopped.")
                 self.stopped = True
                 self._inbox.close()
             case messages.Error():
