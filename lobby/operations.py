@@ -2,6 +2,7 @@
 
 import secrets
 
+from lobby import tournaments
 from lobby.identity.accounts import set_password
 from lobby.identity.passwords import Passwords
 from lobby.names import folded
@@ -39,6 +40,13 @@ async def confirm(store: Store, who: str) -> str:
             raise OperationError(f"{_label(player)} is confirmed by a game's token, not here.")
         await tx.execute("UPDATE players SET confirmed = 1 WHERE id = ?", player["id"])
     return _label(player)
+
+
+async def delete_cup(store: Store, cup_id: str) -> None:
+    """Delete a cup in any state."""
+    async with store.write() as tx:
+        if not await tournaments.delete_cup(tx, cup_id):
+            raise OperationError(f"No cup has the id {cup_id!r}.")
 
 
 async def delete_map(store: Store, map_id: str) -> None:

@@ -8,13 +8,14 @@ from typing import Any
 
 from aiohttp import web
 
-from lobby.identity import Accounts, Identity
+from lobby.identity import Accounts, Bans, Identity
 from lobby.maps import Games, Maps
 from lobby.matchmaking import Queue
 from lobby.play import History, Play
 from lobby.settings import LobbySettings
 from lobby.store import DATABASE_FILE, Store
-from lobby.tournaments import Keeper, Marshal
+from lobby.tournaments import Desk, Keeper, Marshal, Showcase
+from lobby.web.cup_pages import PublicVersions
 from lobby.web.site import add_site
 from lobby.webhooks import Courier, Outbox
 from relay import Origin
@@ -41,13 +42,17 @@ async def open_lobby(
         marshal = Marshal(settings, store, keeper, play, origin)
         services = [settings, origin, store, identity, accounts, games, maps, outbox]
         services += [play, queue, History(store, origin)]
+        desk = Desk(settings, store, keeper, identity, games, maps, play, origin)
+        services += [desk, marshal, Showcase(store, keeper, play, origin), PublicVersions()]
         add_site(app, identity, services)
 
         # Results that a crash held up come first: a deadline must not fire past one of them.
         await stack.enter_async_context(play.serving(marshal))
         await origin.recover()
         await play.resume()
-        for run in (games.run, Courier(store, outbox, settings).run, play.run, queue.run):
+        await marshal.recover()
+        bans, courier = Bans(store, play.door.expel), Courier(store, outbox, settings)
+        for run in (games.run, bans.run, courier.run, play.run, queue.run, keeper.run):
             await stack.enter_async_context(_running(run))
         yield
 

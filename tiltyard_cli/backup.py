@@ -54,7 +54,7 @@ def _copy_database(source: Path, target: Path) -> None:
 def _copy_files(source: Path, target: Path) -> None:
     """Copy all but the database. A log caught in mid-write opens up to its last whole chunk."""
     for path in source.iterdir():
-        if path.name.startswith(DATABASE_FILE):
+        if path.name.startswith(DATABASE_FILE) or path.name == "lock":
             continue
         with suppress(FileNotFoundError):  # An old replay was removed meanwhile.
             if path.is_dir():

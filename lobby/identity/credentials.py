@@ -1,4 +1,4 @@
-"""From a request to the player or host behind it."""
+"""From a request to the player behind it."""
 
 import hmac
 import time
@@ -13,7 +13,7 @@ from lobby.identity.sessions import Session
 from lobby.identity.settings import IdentitySettings
 from lobby.identity.tokens import read_token
 from lobby.store import Store
-from relay import Refusal
+from relay import Refusal, is_operator, public_url
 
 COOKIE = "tiltyard_session"
 CSRF_HEADER = "X-CSRF-Token"
@@ -41,7 +41,7 @@ class Identity:
     async def viewer(self, request: web.Request) -> Player | None:
         """Return who makes an HTTP request. A bad token is refused; a stale cookie is nobody."""
         if (token := _bearer(request)) is not None:
-            return None if self.is_host(request) else await self._token_player(token)
+            return None if is_operator(request) else await self._token_player(token)
         player = await self._cookie_player(request)
         if player is not None and request.method not in (hdrs.METH_GET, hdrs.METH_HEAD):
             self.require_own_page(request)
@@ -59,11 +59,6 @@ class Identity:
             raise sign_in_first()
         self.require_own_page(request)
         return player
-
-    def is_host(self, request: web.Request) -> bool:
-        """Return whether the request bears the host key."""
-        token = _bearer(request)
-        return bool(token and _same(token, self._settings.host_key))
 
     def require_own_page(self, request: web.Request) -> None:
         """Refuse a request that a browser made for another site's page."""
@@ -99,7 +94,7 @@ class Identity:
             max_age=round(session.expires_at - self._clock()),
             httponly=True,
             samesite="Lax",
-            secure=request.secure or self._public_url.scheme == "https",
+            secure=public_url(request).startswith("https:"),
         )
 
     async def sign_out(self, request: web.Request, response: web.Response) -> None:

@@ -7,7 +7,6 @@ from typing import Annotated
 from aiohttp import web
 from pydantic import BaseModel, Field
 
-import relay
 from lobby.identity import (
     LOCAL_PREFIX,
     Accounts,
@@ -20,6 +19,7 @@ from lobby.identity import (
 from lobby.names import Name
 from lobby.web.dispatch import json_response
 from lobby.web.routing import Page, Role, Routes
+from relay.callers import client_address, public_address
 
 routes = Routes("Accounts")
 
@@ -80,7 +80,7 @@ async def sign_up(
 ) -> SignedInResponse:
     """Make an account, and sign in."""
     identity.require_own_page(request)
-    session = await accounts.sign_up(body.name, body.password, relay.client_address(request))
+    session = await accounts.sign_up(body.name, body.password, _address(request))
     return _signed_in(session, request, identity)
 
 
@@ -90,7 +90,7 @@ async def sign_in(
 ) -> SignedInResponse:
     """Sign in with a name and a password."""
     identity.require_own_page(request)
-    session = await accounts.sign_in(body.name, body.password, relay.client_address(request))
+    session = await accounts.sign_in(body.name, body.password, _address(request))
     return _signed_in(session, request, identity)
 
 
@@ -125,7 +125,7 @@ async def change_password(
     body: NewPassword, player: Player, request: web.Request, accounts: Accounts, identity: Identity
 ) -> SignedInResponse:
     """Change your password. A new session replaces all that you had."""
-    address = relay.client_address(request)
+    address = _address(request)
     session = await accounts.change_password(player, body.old_password, body.password, address)
     return _signed_in(session, request, identity)
 
@@ -143,6 +143,10 @@ async def sign_up_page(query: Onward, settings: IdentitySettings) -> Page:
 @routes.page("/account", Role.PLAYER)
 async def account_page(player: Player) -> Page:
     return Page("accounts/account.html", {"has_password": player.id.startswith(LOCAL_PREFIX)})
+
+
+def _address(request: web.Request) -> str:
+    return public_address(request) or client_address(request)
 
 
 def _signed_in(session: Session, request: web.Request, identity: Identity) -> web.Response:

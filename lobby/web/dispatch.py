@@ -11,7 +11,7 @@ from yarl import URL
 from lobby.identity import Identity, Player, sign_in_first
 from lobby.web.inputs import read_body, read_query
 from lobby.web.routing import HTML, JSON, Page, Role, Route
-from relay import Refusal
+from relay import Refusal, is_operator
 
 _FROM_THE_REQUEST = {"body", "query", "player", "viewer", "request"}
 
@@ -56,18 +56,14 @@ class _Endpoint:
         _require_utf8(request)
         viewer = await self._admit(request)
         answer = await self._route.handler(**await self._arguments(request, viewer))
-        response = self._render(answer, request, viewer)
-        if not response.prepared:
-            # What a viewer may know depends on who they are and on the time.
-            response.headers.setdefault(hdrs.CACHE_CONTROL, "no-store")
-        return response
+        return self._render(answer, request, viewer)
 
     async def _admit(self, request: web.Request) -> Player | None:
         route = self._route
         if route.role is Role.HOST:
-            if not self._identity.is_host(request):
+            if not is_operator(request):
                 message = "Only a host may do this: send the host key as a bearer token."
-                raise Refusal("bad_key", message, status=401)
+                raise Refusal("wrong_key", message, status=401)
             return None
         if route.role is Role.ANYONE and route.media_type != HTML:
             return await self._identity.viewer(request) if "viewer" in route.annotations else None

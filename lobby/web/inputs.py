@@ -46,10 +46,10 @@ async def _read_bytes(request: web.Request) -> bytes:
                 body += piece
                 if len(body) > MAX_BODY_BYTES:
                     message = f"A body may have {MAX_BODY_BYTES} bytes."
-                    raise Refusal("body_too_large", message, status=413)
+                    raise Refusal("too_large", message, status=413)
     except TimeoutError:
         message = f"A body must arrive within {_BODY_TIMEOUT_S} s."
-        raise Refusal("body_too_slow", message, status=408) from None
+        raise Refusal("too_slow", message, status=408) from None
     except (web.RequestPayloadError, HttpProcessingError, ConnectionError):
         raise Refusal("bad_body", "The body is cut short, or wrongly encoded.") from None
     return bytes(body)

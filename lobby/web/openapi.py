@@ -33,8 +33,9 @@ class Problem(BaseModel):
     """A refusal (RFC 9457)."""
 
     status: int
+    title: str
     code: str = Field(description="The rule that was broken, for programs.")
-    message: str = Field(description="The same, for people.")
+    detail: str = Field(description="The same, for people.")
     field: str | None = Field(None, description="The first field at fault.")
 
 

@@ -8,7 +8,7 @@ from aiohttp import web
 
 import relay
 from lobby.identity import Identity
-from lobby.web import accounts, history, maps, menu, openapi, relay_api, rooms
+from lobby.web import accounts, cup_pages, cups, history, maps, menu, openapi, relay_api, rooms
 from lobby.web.dispatch import add_routes
 
 _FOLDER = Path(__file__).parent
@@ -19,6 +19,8 @@ _ROUTES = [
     *maps.routes,
     *rooms.routes,
     *history.routes,
+    *cups.routes,
+    *cup_pages.routes,
     *openapi.routes,
 ]
 

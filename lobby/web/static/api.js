@@ -12,7 +12,7 @@ export async function api(method, url, body) {
   });
   const answer = await response.json().catch(() => null);
   if (response.ok) return answer;
-  const error = new Error(`The server answered ${response.status}. Try again.`);
+  const error = new Error(answer?.detail ?? `The server answered ${response.status}. Try again.`);
   throw Object.assign(error, { status: response.status }, answer);
 }
 
