@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from zlib_ng import zlib_ng
 
@@ -43,6 +43,9 @@ class Chunk:
     @property
     def size(self) -> int:
         return sum(len(part.wire) + len(part.key) + 200 for part in self.parts.values())
+
+    def only(self, view: str) -> "Chunk":
+        return replace(self, parts={view: self.parts[view]})
 
 
 class Packer:

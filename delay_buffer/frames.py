@@ -72,7 +72,9 @@ def _mask(value: Any, where: str) -> int:
     return value
 
 
-def _patches(patches: list[Any], known: Mapping[Id, Entity], born: dict[Id, Entity]) -> list[Entity]:
+def _patches(
+    patches: list[Any], known: Mapping[Id, Entity], born: dict[Id, Entity]
+) -> list[Entity]:
     # The hottest loop in the server: the usual patch takes none of its branches.
     by_id: dict[Id, Entity] = {}
     for patch in patches:

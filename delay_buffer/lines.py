@@ -15,7 +15,9 @@ def encode(frame: dict[str, Any]) -> list[bytes]:
     whole = orjson.dumps(frame)
     if len(whole) <= MAX_LINE_BYTES:
         return [whole]
-    parts = [{name: frame[name] for name in ("t", "key", "awaiting") if name in frame}]
+    parts: list[dict[str, Any]] = [
+        {name: frame[name] for name in ("t", "key", "awaiting") if name in frame}
+    ]
     room = MAX_LINE_BYTES - _ENVELOPE_BYTES
     for field, piece, size in pieces(frame):
         if size >= room:

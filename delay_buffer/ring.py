@@ -18,6 +18,10 @@ class Ring:
         self._chunks: deque[Chunk] = deque()
         self._entries: deque[Chunk] = deque()
 
+    @property
+    def newest_at(self) -> float:
+        return self._chunks[-1].at
+
     def add(self, chunk: Chunk) -> None:
         if self._chunks and chunk.seq != self._chunks[-1].seq + 1:
             self.clear()

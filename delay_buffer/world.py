@@ -60,17 +60,17 @@ class World:
 
     def keyframe(self, view: str) -> Line:
         """The whole of a view, dated by the newest frame that this view had."""
-        fog = self._fogs.get(view)
-        entities = self.look(view)
-        line = {"t": self._newest_t[view], "key": True}
-        shown = list(map(fog.entity, entities) if fog else entities)
+        fog = None if view == "all" else self._fogs[view]
+        line = {"t": self._newest_t[view], "key": True, "set": list(self.look(view))}
         state = fog.state(self._state) if fog else self._state
-        return line | {"set": shown} | ({"state": state} if state else {})
+        return line | {"state": state} if state else line
 
     def look(self, view: str) -> Iterator[Entity]:
-        """The entities in sight of a view, not yet stripped of their private fields."""
-        entities = self._entities.values()
-        return iter(entities) if view == "all" else filter(self._fogs[view].sees, entities)
+        """The entities of a view, as that view has them."""
+        if view == "all":
+            return iter(self._entities.values())
+        fog = self._fogs[view]
+        return map(fog.entity, filter(fog.sees, self._entities.values()))
 
     def _set(self, patches: list[Entity], told: dict[Fog, "_Told"]) -> None:
         audiences = [

@@ -1,19 +1,34 @@
 """Battles on the wire: hosts, spectators, logs and edges. It knows no room and no cup."""
 
+from relay.application import add_templates, allow_embedding, new_application
 from relay.battle.listener import Listener
 from relay.battle.terms import BattleInfo, Result, Terms
+from relay.callers import check_origin, client_address, is_operator, public_address, public_url
 from relay.origin import Origin, Standing
+from relay.rate import RateLimit
 from relay.refusal import Close, Refusal
 from relay.settings import RelaySettings
+from relay.sockets import Socket, accept_socket
 
 __all__ = [
     "BattleInfo",
     "Close",
     "Listener",
     "Origin",
+    "RateLimit",
     "Refusal",
     "RelaySettings",
     "Result",
+    "Socket",
     "Standing",
     "Terms",
+    "accept_socket",
+    "add_templates",
+    "allow_embedding",
+    "check_origin",
+    "client_address",
+    "is_operator",
+    "new_application",
+    "public_address",
+    "public_url",
 ]

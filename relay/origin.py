@@ -1,11 +1,32 @@
 """The relay as a lobby sees it: the few calls that start and steer a battle."""
 
+import asyncio
+import logging
+import time
 from dataclasses import dataclass
 from typing import Any
 
+import orjson
+from aiohttp import web
+
+from relay import metrics
+from relay.battle.battle import Battle, over
+from relay.battle.battles import Battles
 from relay.battle.listener import Listener
+from relay.battle.programme import Programme
+from relay.battle.renderers import Renderers
 from relay.battle.terms import BattleInfo, Terms
-from tiltyard.messages import Manifest, Side
+from relay.edge import Uplink
+from relay.ingest import Hosts
+from relay.refusal import Refusal
+from relay.settings import RelaySettings
+from relay.tasks import Tasks
+from relay.watch import Gallery
+from tiltyard.messages import Manifest, Side, Start
+
+logger = logging.getLogger(__name__)
+
+_SWEEP_EVERY_S = 60
 
 
 @dataclass(frozen=True)
@@ -26,19 +47,108 @@ class Standing:
 
 
 class Origin:
-    listener: Listener
-    draining: bool
+    def __init__(self, settings: RelaySettings, app: web.Application) -> None:
+        """Adds the routes of hosts, spectators and edges to `app`."""
+        self._battles = Battles(settings)
+        self._programme = Programme(self._battles, Renderers(settings))
+        self._hosts = Hosts(self._battles, settings)
+        self._gallery = Gallery(self._programme, settings)
+        self._uplink = Uplink(self._battles, self._programme, settings) if settings.redis else None
+        self._tasks = Tasks()
+        app.router.add_get("/ws/host", self._hosts.serve, allow_head=False)
+        self._gallery.install(app)
+        if self._uplink:
+            self._uplink.install(app)
+
+    @property
+    def listener(self) -> Listener:
+        return self._battles.grounds.listener
+
+    @listener.setter
+    def listener(self, listener: Listener) -> None:
+        self._battles.grounds.listener = listener
+
+    @property
+    def draining(self) -> bool:
+        return self._battles.draining
+
+    # Its own life
 
     async def recover(self) -> None:
         """Take up the battles that were under way when the server last stopped."""
+        await self._battles.recover()
+
+    def run(self, url: str) -> None:
+        """Start the clocks, once the server listens at `url`."""
+        self._tasks.start(self._gallery.keep_time())
+        self._tasks.start(self._keep_house())
+        self._tasks.start(self._remove_old_replays())
+        self._tasks.start(metrics.measure_loop_lag())
+        if self._uplink:
+            self._tasks.start(self._uplink.run(url))
+
+    async def drain(self, timeout_s: float) -> None:
+        """Start no more battles, and give those that have a host some time to finish."""
+        self._battles.draining = True
+        deadline = time.monotonic() + timeout_s
+        while time.monotonic() < deadline and any(
+            battle.host or (battle.result and not battle.recorded.is_set())
+            for battle in self._battles.active.values()
+        ):
+            await asyncio.sleep(0.05)
+
+    async def close(self) -> None:
+        await self._tasks.cancel()
+        await self._battles.close()
+
+    async def _keep_house(self) -> None:
+        battles = self._battles
+        while True:
+            for battle in (*battles.active.values(), *battles.finished.values()):
+                for airing in battle.airings:
+                    airing.expire_seats(time.monotonic())
+            battles.forget_idle_replays()
+            metrics.BATTLES.set(len(battles.playing))
+            metrics.STREAMS.set(sum(battle.on_air for battle in battles.active.values()))
+            metrics.RING_BYTES.set(battles.grounds.budget.used_bytes)
+            await asyncio.sleep(1)
+
+    async def _remove_old_replays(self) -> None:
+        while True:
+            try:
+                await self._battles.remove_old_replays()
+            except OSError as error:
+                logger.error("Old replays could not be removed: %s", error)
+            await asyncio.sleep(_SWEEP_EVERY_S)
+
+    # Asking
 
     def manifest(self, game: str) -> Manifest | None:
-        """The manifest of the newest connected host of a game."""
+        """As a connected host of that game gave it."""
+        return self._hosts.manifest(game)
 
     def standing(self, battle: str) -> Standing | None:
         """None once its stream has ended and its result is stored (or it is unknown)."""
+        found = self._battles.active.get(battle)
+        return _standing(found) if found else None
 
-    def standings(self) -> list[Standing]: ...
+    def standings(self) -> list[Standing]:
+        return [_standing(battle) for battle in self._battles.active.values()]
+
+    def keyframe(self, battle: str, side: Side) -> list[bytes]:
+        """All that a side sees now, as `Listener.frame` messages; none before the first frame."""
+        found = self._battles.active.get(battle)
+        return found.keyframe(side) if found else []
+
+    async def has_replay(self, battle: str, player_id: str | None) -> bool:
+        """Whether this viewer may have the replay now, and it is still on disk."""
+        try:
+            airing = await self._programme.airing_for(battle, player_id)
+        except Refusal:
+            return False
+        return airing.broadcast.status.ending is not None and not airing.lost
+
+    # Steering
 
     def start(self, terms: Terms, options: dict[str, Any], seed: int) -> BattleInfo | None:
         """Give a room's battle to a host. None: no host is free; wait for `host_ready`.
@@ -47,23 +157,66 @@ class Origin:
         that the host answered `started` (then `standing(id).join` is known); a host that does not
         ends it as `host_lost`. Past `max_live`, the info's `delay_s` is None.
         """
+        host = self._hosts.freest(terms.game)
+        if host is None or not self._battles.has_room:
+            return None
+        battle = self._battles.create(terms, host.manifest)
+        start = Start(
+            battle=battle.info.id, players=terms.players, map=terms.map, options=options, seed=seed
+        )
+        host.start(battle, start)
+        return battle.info
 
     def command(self, battle: str, side: Side, data: Any) -> None:
         """Raises Refusal: `host_away`, `battle_over`, `bad_message`."""
+        host = self._playing(battle).host
+        if host is None:
+            raise Refusal("host_away", "The game's host is away; the battle waits for it.", 503)
+        try:
+            host.send(
+                orjson.dumps({"type": "command", "battle": battle, "side": side, "data": data})
+            )
+        except orjson.JSONEncodeError:
+            raise Refusal("bad_message", "data is nested too deeply.") from None
 
-    def presence(self, battle: str, side: Side, present: bool) -> None: ...
-
-    def keyframe(self, battle: str, side: Side) -> list[bytes]:
-        """All that a side sees now, as `Listener.frame` messages; none before the first frame."""
+    def presence(self, battle: str, side: Side, present: bool) -> None:
+        if found := self._battles.active.get(battle):
+            found.tell_presence(side, present)
 
     def call_off(self, battle: str, winner: Side | None, reason: str) -> None:
         """End a battle by forfeit or award, unless it has ended. `Listener.ended` follows."""
+        if found := self._battles.active.get(battle):
+            found.call_off(winner, reason)
 
     async def set_delay(self, battle: str, delay_s: float) -> None:
         """Holds at once and returns when stored. Raises Refusal: `bad_delay`, `not_live`."""
+        found = self._playing(battle)
+        found.set_delay(delay_s)
+        await found.delay_stored()
 
     async def stop_live(self, battle: str) -> None:
         """Holds at once and returns when stored. It also closes a finished battle's replay."""
+        if found := await self._battles.find(battle):
+            found.stop_live()
+            await found.stop_stored()
 
-    async def has_replay(self, battle: str, player_id: str | None) -> bool:
-        """Whether this viewer may have the replay now (rule 28, and it is still on disk)."""
+    def _playing(self, battle: str) -> Battle:
+        found = self._battles.active.get(battle)
+        if found is None or found.result:
+            raise over()
+        return found
+
+
+def _standing(battle: Battle) -> Standing:
+    status = battle.airing.broadcast.status
+    return Standing(
+        info=battle.info,
+        playing=battle.result is None,
+        host_present=battle.host is not None,
+        on_air=battle.on_air,
+        revealed=battle.revealed.is_set(),
+        delay_s=status.delay_s if battle.airing.live else None,
+        watching=status.watching,
+        awaiting=battle.awaiting,
+        join=battle.join,
+    )

@@ -21,11 +21,20 @@ class Close(IntEnum):
 class Refusal(Exception):
     """Raised in a handler, it becomes problem+json, or a problem page for a browser."""
 
-    def __init__(self, code: str, message: str, status: int = 400, **details: object) -> None:
+    def __init__(
+        self,
+        code: str,
+        message: str,
+        status: int = 400,
+        *,
+        headers: dict[str, str] | None = None,
+        **details: object,
+    ) -> None:
         super().__init__(message)
         self.code = code
         self.message = message
         self.status = status
+        self.headers = headers or {}
         self.details = details
 
     @classmethod
@@ -35,6 +44,14 @@ class Refusal(Exception):
         field = ".".join(str(part) for part in first["loc"])[:200]
         return cls(code, f"{field}: {first['msg']}" if field else first["msg"], field=field)
 
+    @classmethod
+    def from_invalid_message(cls, error: ValidationError) -> "Refusal":
+        """For a union of messages, told apart by their `type`."""
+        first = error.errors(include_input=False)[0]
+        if first["type"].startswith("union_tag"):
+            return cls("unknown_type", first["msg"][-300:])
+        return cls.from_invalid(error)
+
     @property
     def close_code(self) -> Close:
         """For a socket that this refusal turns away."""
@@ -42,5 +59,5 @@ class Refusal(Exception):
             return Close.RESTARTING
         return {429: Close.FULL, 503: Close.SOURCE_LOST}.get(self.status, Close.REFUSED)
 
-    def as_message(self, **about: str) -> bytes:
+    def as_message(self, **about: object) -> bytes:
         return orjson.dumps({"type": "error", "code": self.code, "message": self.message, **about})

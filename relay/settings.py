@@ -29,9 +29,16 @@ class RelaySettings(BaseModel):
     allowed_origins: list[str] = Field(
         [], description="Other sites whose pages may use the API and the sockets; `*` for any."
     )
-    redis: str | None = Field(None, repr=False, description="The Redis URL that edges share.")
+    redis: str | None = Field(
+        None,
+        pattern=r"^(rediss?|unix)://",
+        repr=False,
+        description="The Redis URL that origin and edges share.",
+    )
     origin_url: str | None = Field(
-        None, pattern=r"^https?://", description="How edges reach the origin, if not where it binds."
+        None,
+        pattern=r"^https?://",
+        description="How edges reach the origin, if not where it binds.",
     )
 
     delays_s: list[Seconds] = Field(
@@ -41,10 +48,10 @@ class RelaySettings(BaseModel):
     max_spectators: int = Field(200, ge=1, description="Spectators of one match.")
     max_spectators_total: int = Field(20_000, ge=1, description="Spectators of one process.")
     max_seats_per_address: int = Field(
-        50, ge=1, description="Seats of one match for one public address."
+        100, ge=1, description="Seats of one match for one public address."
     )
     max_sockets_per_address: int = Field(
-        200, ge=1, description="Connections from one public address."
+        400, ge=1, description="Connections from one public address."
     )
     max_battles: int = Field(2_000, ge=1, description="Battles being played at once.")
     max_battle_s: Seconds = Field(4 * 3600, description="A longer battle counts for no one.")

@@ -46,7 +46,7 @@ def shared():
 
 @pytest.fixture
 def launch(tmp_path):
-    """`launch("serve", "--no-skirmish", delays_s=[1])` runs the real command until the test ends."""
+    """`launch("serve", "--no-skirmish", delays_s=[1])` runs the real command, for this test."""
     started = []
 
     def start(*arguments, **variables):

@@ -15,8 +15,8 @@ class Server(Address):
     async def start(self):
         self._stack = AsyncExitStack()
         running = await self._stack.enter_async_context(run_origin(self.settings))
-        self.port, self.origin, self.app = running.port, running.origin, running.app
-        self.settings = self.settings.model_copy(update={"port": self.port})
+        self.settings, self.origin, self.app = running.settings, running.origin, running.app
+        self.port = self.settings.port
         return self
 
     async def stop(self):

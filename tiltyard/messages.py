@@ -17,7 +17,7 @@ Positive = Annotated[int, Field(gt=0)] | Annotated[float, Field(gt=0, allow_inf_
 Mask = Annotated[int, Field(ge=0, le=3, description="1 Blue, 2 Red, 3 both, 0 neither.")]
 Word = Annotated[str, StringConstraints(min_length=1, max_length=200)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
-GameName = Annotated[str, StringConstraints(pattern=r"^\w[\w .:+-]{0,63}$")]
+GameName = Annotated[str, StringConstraints(pattern=r"^\w[\w .+-]{0,63}$")]
 
 
 class Message(BaseModel):
@@ -99,6 +99,7 @@ class Error(Message):
     message: str
     battle: str | None = None
     ref: str | None = None
+    t: Number | None = Field(None, description="Of the frame that was refused.")
 
 
 # From a host
@@ -205,6 +206,7 @@ class Reject(Message):
     type: Literal["reject"] = "reject"
     battle: str
     side: Side
+    code: Word = "rejected"
     message: Annotated[str, StringConstraints(max_length=1000)] = "The game refused that command."
 
 

@@ -27,11 +27,17 @@ class Listener:
     def activity(self, battle: str, side: Side) -> None:
         """A player who is connected to the host directly gave some input."""
 
-    def rejected(self, battle: str, side: Side, message: str) -> None:
+    def rejected(self, battle: str, side: Side, code: str, message: str) -> None:
         """The host refused a player's command."""
 
     def host_presence(self, battle: str, present: bool) -> None:
         """The battle's host dropped, or resumed it. If it stays away, `ended` follows."""
+
+    def on_air(self, battle: BattleInfo) -> None:
+        """A live battle can be joined from now on. This is not repeated after a restart."""
+
+    async def began(self, battle: BattleInfo) -> None:
+        """Any battle, a host's own too. It precedes `ended`, and is repeated in the same way."""
 
     async def ended(self, battle: BattleInfo, result: Result) -> None:
         """Store a result, whoever decided it, and return once it is safe.
@@ -43,7 +49,8 @@ class Listener:
     async def revealed(self, battle: BattleInfo) -> None:
         """The result is public now: the stream showed it, was stopped, or was never live.
 
-        It follows `ended`, and is repeated in the same way.
+        It follows `ended`, never comes while a battle that this one waits behind is unrevealed,
+        and is repeated in the same way.
         """
 
     async def identify(self, request: web.Request) -> str | None:

@@ -1,0 +1,147 @@
+"""The web application's perimeter: errors, security headers, other sites, one address's share."""
+
+import logging
+from collections import Counter
+from http import HTTPStatus
+from pathlib import Path
+
+import aiohttp_jinja2
+import jinja2
+import orjson
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from relay.callers import SETTINGS, check_origin, is_allowed_origin, public_address
+from relay.metrics import serve_metrics
+from relay.refusal import Refusal
+from relay.settings import RelaySettings
+from relay.sockets import OPEN_SOCKETS
+
+logger = logging.getLogger(__name__)
+
+MAX_BODY_BYTES = 1_000_000
+_IN_FLIGHT = web.AppKey("in_flight", Counter[str])
+_TEMPLATES = web.AppKey("templates", jinja2.FileSystemLoader)
+_EMBEDDABLE = web.RequestKey("embeddable", bool)
+_POLICY = (
+    "default-src 'self'; img-src 'self' data: blob:; object-src 'none'; base-uri 'none'; "
+    "form-action 'self'"
+)
+_OPEN_TO_ANY_SITE = ("/static/", "/renderers/", "/api/live", "/api/battles/")
+
+
+def new_application(settings: RelaySettings) -> web.Application:
+    app = web.Application(middlewares=[_perimeter], client_max_size=MAX_BODY_BYTES)
+    app[SETTINGS] = settings
+    app[OPEN_SOCKETS] = set()
+    app[_IN_FLIGHT] = Counter()
+    app[_TEMPLATES] = jinja2.FileSystemLoader([])
+    aiohttp_jinja2.setup(
+        app, loader=app[_TEMPLATES], auto_reload=False, trim_blocks=True, lstrip_blocks=True
+    )
+    app.on_response_prepare.append(_add_headers)
+    app.router.add_get("/healthz", _health)
+    app.router.add_get("/metrics", serve_metrics)
+    return app
+
+
+def add_templates(app: web.Application, folder: Path) -> None:
+    """A folder added later is searched first."""
+    app[_TEMPLATES].searchpath.insert(0, str(folder))
+
+
+def allow_embedding(request: web.Request) -> None:
+    """Let any site frame the page that answers this request."""
+    request[_EMBEDDABLE] = True
+
+
+async def _health(request: web.Request) -> web.Response:
+    return web.json_response({"status": "ok"})
+
+
+@web.middleware
+async def _perimeter(request: web.Request, handler: Handler) -> web.StreamResponse:
+    in_flight, address = request.app[_IN_FLIGHT], public_address(request)
+    limit = request.app[SETTINGS].max_sockets_per_address
+    if address:
+        in_flight[address] += 1
+    try:
+        if address and in_flight[address] > limit:
+            raise Refusal("too_many_connections", f"One address may have {limit} connections.", 429)
+        if request.method == "OPTIONS" and "Access-Control-Request-Method" in request.headers:
+            return _preflight(request)
+        return await handler(request)
+    except Refusal as refusal:
+        return _problem(request, refusal)
+    except web.HTTPError as error:
+        return _problem(request, _as_refusal(error))
+    except web.HTTPException:
+        raise
+    except ConnectionError:
+        return web.Response(status=HTTPStatus.BAD_REQUEST)  # nobody is left to read it
+    except Exception:
+        # The route's pattern, not its path: ids in a path are as good as passwords.
+        resource = request.match_info.route.resource
+        logger.exception("A request failed", extra={"route": resource and resource.canonical})
+        if request.writer.output_size:
+            raise
+        return _problem(request, Refusal("server_error", "The server failed; see its log.", 500))
+    finally:
+        if address:
+            in_flight[address] -= 1
+            if not in_flight[address]:
+                del in_flight[address]
+
+
+def _as_refusal(error: web.HTTPError) -> Refusal:
+    if error.status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
+        return Refusal("too_large", error.text or "The body is too large.", error.status)
+    status = HTTPStatus(error.status)
+    headers = {"Allow": error.headers["Allow"]} if "Allow" in error.headers else None
+    return Refusal(status.name.lower(), f"{status.description}.", status, headers=headers)
+
+
+def _problem(request: web.Request, refusal: Refusal) -> web.Response:
+    title = HTTPStatus(refusal.status).phrase
+    problem = {"status": int(refusal.status), "title": title, "detail": refusal.message}
+    if "text/html" in request.headers.get("Accept", "") and not request.path.startswith("/api/"):
+        response = aiohttp_jinja2.render_template(
+            "problem.html", request, problem, status=refusal.status
+        )
+    else:
+        body = orjson.dumps({**problem, "code": refusal.code, **refusal.details})
+        response = web.Response(
+            body=body, status=refusal.status, content_type="application/problem+json"
+        )
+    if refusal.status == HTTPStatus.UNAUTHORIZED:
+        response.headers["WWW-Authenticate"] = "Bearer"
+    response.headers.update(refusal.headers)
+    return response
+
+
+def _preflight(request: web.Request) -> web.Response:
+    check_origin(request)
+    headers = {
+        "Access-Control-Allow-Methods": "GET, POST, PUT, PATCH, DELETE",
+        "Access-Control-Allow-Headers": "Authorization, Content-Type",
+        "Access-Control-Max-Age": "600",
+    }
+    return web.Response(status=HTTPStatus.NO_CONTENT, headers=headers)
+
+
+async def _add_headers(request: web.Request, response: web.StreamResponse) -> None:
+    if response.status == HTTPStatus.SWITCHING_PROTOCOLS:
+        return
+    framing = "" if request.get(_EMBEDDABLE) else "; frame-ancestors 'self'"
+    headers = response.headers
+    headers["Content-Security-Policy"] = _POLICY + framing
+    headers["X-Content-Type-Options"] = "nosniff"
+    headers["Referrer-Policy"] = "same-origin"
+    is_file = isinstance(response, web.FileResponse)
+    headers.setdefault("Cache-Control", "no-cache" if is_file else "no-store")
+    # Never with credentials: another site's page shows a bearer token, not our cookie.
+    if request.path.startswith(_OPEN_TO_ANY_SITE):
+        headers["Access-Control-Allow-Origin"] = "*"
+    elif "Origin" in request.headers and is_allowed_origin(request):
+        headers["Access-Control-Allow-Origin"] = request.headers["Origin"]
+        headers.add("Vary", "Origin")

@@ -1,0 +1,243 @@
+"""One battle: played, then ended, then revealed."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import orjson
+from pydantic import BaseModel
+
+from delay_buffer import Line, lines
+from relay.battle.airing import Airing
+from relay.battle.intake import Intake
+from relay.battle.listener import Listener
+from relay.battle.recorder import SIDES, Recorder
+from relay.battle.stream import RingBudget
+from relay.battle.terms import BattleInfo, Result
+from relay.log import BattleLog
+from relay.refusal import Refusal
+from relay.settings import RelaySettings
+from tiltyard.messages import CalledOff, Presence, Side
+
+DISK_PATIENCE_S = 5
+MAX_NOTE_BYTES = 500_000
+
+
+class HostLink(Protocol):
+    """A host's connection, as its battles see it."""
+
+    def send(self, message: bytes | BaseModel) -> None: ...
+
+    def release(self, battle: "Battle") -> None:
+        """The battle has ended, or another connection has it now."""
+
+
+@dataclass
+class Grounds:
+    """What all battles share."""
+
+    settings: RelaySettings
+    budget: RingBudget
+    on_revealed: Callable[["Battle"], None]
+    listener: Listener = field(default_factory=Listener)
+
+
+class Battle:
+    def __init__(self, info: BattleInfo, log: BattleLog, grounds: Grounds) -> None:
+        self.info = info
+        self.log = log
+        self.airing = Airing(info, log, grounds.settings)
+        self.host: HostLink | None = None
+        self.intake: Intake | None = None
+        self.result: Result | None = None
+        self.awaiting = 3
+        self.absent: set[Side] = set()
+        self.join: dict[Side, Any] | None = None
+        self.behind: set[str] = set()
+        """Unrevealed battles that this one would spoil. While there are any, it is hidden."""
+        self.ended, self.recorded, self.revealed = (asyncio.Event() for _ in range(3))
+        self._grounds = grounds
+        self._players_replay: Airing | None = None
+        self._timers: dict[str, asyncio.TimerHandle] = {}
+
+    @property
+    def on_air(self) -> bool:
+        return self.airing.live and not self.behind and not self.revealed.is_set()
+
+    @property
+    def airings(self) -> list[Airing]:
+        return [self.airing, self._players_replay] if self._players_replay else [self.airing]
+
+    def players_replay(self, result: Result) -> Airing:
+        """The whole battle with no delay: for its two players, once it has ended."""
+        if self._players_replay is None:
+            self._players_replay = Airing(self.info, self.log, self._grounds.settings)
+            self._players_replay.show_all(result)
+        return self._players_replay
+
+    # While it is played
+
+    def play(self, phase: float) -> None:
+        settings, index = self._grounds.settings, self.log.index
+        recorder = Recorder(self.info.manifest, settings.max_entities, len(index), index.t)
+        self.intake = Intake(recorder, settings, phase, self.airing.add)
+        played_s = time.time() - self.info.began_at
+        self.call_off_in(settings.max_battle_s - played_s, "too_long")
+
+    def attach(self, host: HostLink) -> float:
+        """Give the battle to a connection, and return the newest `t`."""
+        assert self.intake
+        if self.host and self.host is not host:
+            self.host.release(self)
+        self.host = host
+        world = self.intake.recorder.world
+        self.intake.needs_key = world.begun or len(self.log.index) > 0
+        for side in self.absent:
+            asyncio.get_running_loop().call_soon(self.tell_presence, side, False)
+        self._host_is_here()
+        return world.t
+
+    def started(self, join: dict[Side, Any] | None) -> None:
+        if join:
+            self.log.add_note({"kind": "join", **checked_json(join, "join")})
+        self.join = join
+        self._host_is_here()
+
+    def tell_presence(self, side: Side, present: bool) -> None:
+        (self.absent.discard if present else self.absent.add)(side)
+        if self.host:
+            self.host.send(Presence(battle=self.info.id, side=side, present=present))
+
+    def _host_is_here(self) -> None:
+        if timer := self._timers.pop("host_lost", None):
+            timer.cancel()
+        if self.info.ref is None:
+            self._grounds.listener.host_presence(self.info.id, True)
+
+    def detach(self) -> None:
+        self.host = None
+        self.call_off_in(self._grounds.settings.host_grace_s, "host_lost")
+        if self.info.ref is None:
+            self._grounds.listener.host_presence(self.info.id, False)
+
+    def take_frame(self, frame: Line) -> None:
+        if self.intake is None:
+            raise over()
+        if self.airing.stream:
+            self.airing.stream.check_room()
+        views = self.intake.take(frame)
+        if self.info.ref is None:
+            listener = self._grounds.listener
+            for side in SIDES:
+                for line in views.get(side, ()):
+                    listener.frame(self.info.id, side, _for_player(line))
+            if frame.get("awaiting") not in (None, self.awaiting):
+                self.awaiting = frame["awaiting"]
+                listener.awaiting(self.info.id, self.awaiting)
+
+    def keyframe(self, side: Side) -> list[bytes]:
+        if self.intake is None or not self.intake.recorder.world.begun:
+            return []
+        return [*map(_for_player, lines.encode(self.intake.recorder.world.keyframe(side)))]
+
+    def set_delay(self, delay_s: float) -> None:
+        if self.result:
+            raise over()
+        self.airing.change_delay(offered_delay(delay_s, self._grounds.settings))
+
+    async def delay_stored(self) -> None:
+        if not await self.log.stored(DISK_PATIENCE_S):
+            raise _not_stored("delay")
+
+    def stop_live(self) -> None:
+        self.airing.stop()
+        self.reveal_if_due()
+
+    async def stop_stored(self) -> None:
+        if not await self.log.mark_stopped(DISK_PATIENCE_S):
+            raise _not_stored("stop")
+
+    # Its end
+
+    def call_off_in(self, wait_s: float, reason: str) -> None:
+        if reason not in self._timers:
+            loop = asyncio.get_running_loop()
+            self._timers[reason] = loop.call_later(wait_s, self.call_off, None, reason)
+
+    def call_off(self, winner: Side | None, reason: str) -> None:
+        if self.result is None:
+            if self.host:
+                self.host.send(CalledOff(battle=self.info.id, winner=winner, reason=reason))
+            self.end(winner, reason)
+
+    def end(self, winner: Side | None, reason: str | None) -> None:
+        self.halt()
+        now, stream = time.time(), self.airing.stream
+        result = Result(
+            winner=winner,
+            reason=reason,
+            ended_at=now,
+            public_at=now + (stream.gate.delay_s if stream else 0),
+            watched=self.airing.seats.watched,
+        )
+        self.log.add_note({"kind": "end", **result.model_dump()})
+        self.settle(result, time.monotonic())
+        if host := self.host:
+            self.host = None
+            host.release(self)
+
+    def settle(self, result: Result, at: float) -> None:
+        """Take a result as final. `at` is when it came, on the monotonic clock."""
+        self.result = result
+        self.ended.set()
+        if self.airing.stream:
+            self.airing.stream.add_end(at)
+        self.reveal_if_due()
+
+    def reveal_if_due(self) -> None:
+        if self.result and not (self.airing.stream or self.behind or self.revealed.is_set()):
+            self.revealed.set()
+            self._grounds.on_revealed(self)  # first, so that `ended` can name the next game
+            if self.airing.live:
+                self.airing.show_all(self.result)
+
+    def halt(self) -> None:
+        """Take no more frames, and seal those that were taken."""
+        for timer in self._timers.values():
+            timer.cancel()
+        self._timers.clear()
+        if self.intake:
+            self.intake.seal()
+            self.intake = None
+
+
+def offered_delay(delay_s: float, settings: RelaySettings) -> float:
+    if delay_s not in settings.delays_s:
+        offered = ", ".join(f"{offer:g}" for offer in settings.delays_s)
+        raise Refusal("bad_delay", f"delay_s must be one of {offered}, not {delay_s:g}.")
+    return settings.delays_s[settings.delays_s.index(delay_s)]
+
+
+def checked_json(value: dict[Any, Any], name: str) -> dict[str, Any]:
+    """Refuse what was read but could not be stored or sent on."""
+    try:
+        size = len(orjson.dumps([[[value]]]))  # with the depth that messages add around it
+    except orjson.JSONEncodeError:
+        raise Refusal("bad_message", f"{name} is nested too deeply.") from None
+    if size > MAX_NOTE_BYTES:
+        raise Refusal("too_large", f"{name} may take {MAX_NOTE_BYTES} bytes.")
+    return value
+
+
+def over() -> Refusal:
+    return Refusal("battle_over", "This battle has ended.", 409)
+
+
+def _not_stored(what: str) -> Refusal:
+    return Refusal("not_stored", f"The {what} holds, but the disk is slow: send it again.", 503)
+
+
+def _for_player(line: bytes) -> bytes:
+    return b'{"type":"frame",' + line[1:]

@@ -1,0 +1,170 @@
+"""What has passed the gate. Spectators, edges and public routes are served from nothing else."""
+
+import math
+import sys
+from collections import defaultdict, deque
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
+
+from delay_buffer import Chunk, Line, Ring
+from relay.battle.terms import BattleInfo
+from relay.refusal import Refusal
+from tiltyard.messages import Side, View
+
+MAX_MARKS = 4_000
+READ_BYTES = 48_000
+
+
+@dataclass(frozen=True, slots=True)
+class Ending:
+    winner: Side | None
+    reason: str | None
+    t: int | float
+
+
+@dataclass(frozen=True, slots=True)
+class Status:
+    delay_s: int | float | None = None
+    paused_until: float | None = None
+    """On the monotonic clock: the end of "Starts in…", or of a longer delay's hold."""
+    watching: int = 0
+    ending: Ending | None = None
+    next: str | None = None
+    stopped: bool = False
+
+
+class Archive(Protocol):
+    """Where chunks older than the ring's are: the log, or an edge's origin."""
+
+    async def entry_at(self, t: float, before: int) -> int: ...
+
+    async def read(self, view: str, seq: int, before: int, max_bytes: float) -> list[Chunk]: ...
+
+
+class Follower(Protocol):
+    def published(self, chunks: Sequence[Chunk], *, skip: bool) -> None:
+        """With `skip`, whoever watches live should jump to the newest picture."""
+
+    def changed(self, before: Status) -> None: ...
+
+    def unseated(self, viewer: str) -> None:
+        """That viewer's seat has moved to another process."""
+
+    def lost(self) -> None:
+        """An edge can no longer vouch for this broadcast."""
+
+
+class Broadcast:
+    def __init__(self, info: BattleInfo, archive: Archive, status: Status) -> None:
+        self.info = info
+        self.status = status
+        self.released = 0
+        """How many chunks have passed the gate."""
+        self.t: float = 0
+        self.ring = Ring()
+        self.marks: defaultdict[str, deque[Line]] = defaultdict(lambda: deque(maxlen=MAX_MARKS))
+        self.followers: list[Follower] = []
+        self._archive = archive
+
+    @property
+    def public_only(self) -> bool:
+        return self.info.manifest.live_view == "public" and self.status.ending is None
+
+    @property
+    def views(self) -> tuple[View, ...]:
+        if self.info.manifest.live_view == "any":
+            return ("all", "blue", "red")
+        return ("public",) if self.public_only else ("all", "blue", "red", "public")
+
+    def check_view(self, name: str | None) -> View:
+        """The view of that name, or the default; or a Refusal."""
+        for view in self.views:
+            if name in (None, view):
+                return view
+        if name in ("all", "blue", "red"):
+            raise Refusal(
+                "view_closed", "This game shows only the public view until its stream ends.", 403
+            )
+        raise Refusal(
+            "unknown_view", f"view must be one of {', '.join(self.views)}, not {name!r:.50}."
+        )
+
+    def restore(self, released: int, t: float, marks: Mapping[str, Sequence[Line]]) -> None:
+        """Take up a stream whose earlier chunks are only in the archive."""
+        self.released, self.t = released, t
+        self.ring.clear()
+        self.marks.clear()
+        for view, some in marks.items():
+            self.marks[view].extend(some)
+
+    def publish(self, chunks: Sequence[Chunk], *, skip: bool = False) -> None:
+        for chunk in chunks:
+            for view, part in chunk.parts.items():
+                self.marks[view] += part.marks
+        shown = [self._as_shown(chunk) for chunk in chunks]
+        for chunk in shown:
+            self.ring.add(chunk)
+        self.released, self.t = shown[-1].seq + 1, shown[-1].t
+        for follower in tuple(self.followers):
+            follower.published(shown, skip=skip)
+
+    def unseat(self, viewer: str) -> None:
+        for follower in tuple(self.followers):
+            follower.unseated(viewer)
+
+    def update(self, **changes: Any) -> None:
+        self.set_status(replace(self.status, **changes))
+
+    def set_status(self, status: Status) -> None:
+        before, was_public_only = self.status, self.public_only
+        self.status = status
+        if self.status == before:
+            return
+        if self.status.stopped or self.public_only != was_public_only:
+            self.ring.clear()
+        if self.status.ending:
+            self.t = self.status.ending.t
+        for follower in tuple(self.followers):
+            follower.changed(before)
+
+    def lag_s(self, seq: int) -> float:
+        """How far behind the newest chunk that one is."""
+        if seq >= self.released or self.status.ending:
+            return 0
+        chunk = next(self.ring.since(seq), None)
+        return self.ring.newest_at - chunk.at if chunk else math.inf
+
+    async def entry_at(self, t: float, before: int = sys.maxsize) -> int:
+        """The chunk at which to enter for a picture of `t`."""
+        entry = self.ring.entry_at(t)
+        if entry and entry.seq < before:
+            return entry.seq
+        return await self._archive.entry_at(t, min(before, self.released))
+
+    async def read(self, view: str, seq: int, max_bytes: float = READ_BYTES) -> list[Chunk]:
+        """One or more chunks from `seq` on, never past the gate. Raises LogError or Refusal."""
+        self.check_view(view)
+        found = []
+        for chunk in self.ring.since(seq):
+            found.append(chunk)
+            max_bytes -= len(chunk.parts[view].wire) + 100
+            if max_bytes <= 0:
+                break
+        if not found:
+            stored = await self._archive.read(view, seq, self.released, max_bytes)
+            found = [self._as_shown(chunk) for chunk in stored]
+        if self.status.stopped:
+            raise stopped()
+        return found
+
+    def _as_shown(self, chunk: Chunk) -> Chunk:
+        if not self.public_only:
+            return chunk
+        # Even the time of the newest frame would tell of a hidden move.
+        t = chunk.parts["public"].t
+        return replace(chunk.only("public"), start_t=min(chunk.start_t, t), t=t)
+
+
+def stopped() -> Refusal:
+    return Refusal("stopped", "This stream was stopped.", 410)

@@ -1,0 +1,66 @@
+"""Takes a battle's frames while it is played, and seals them into chunks on its own beat."""
+
+import asyncio
+import time
+from collections.abc import Callable
+
+from delay_buffer import Chunk, FrameError, Line
+from relay.battle.recorder import Recorder
+from relay.rate import RateLimit
+from relay.refusal import Refusal
+from relay.settings import MB, RelaySettings
+
+CHUNK_S = 0.5
+MAX_WORLD_BYTES = 8 * MB
+_BURST_S = 100
+
+
+class Intake:
+    def __init__(
+        self,
+        recorder: Recorder,
+        settings: RelaySettings,
+        phase: float,
+        on_chunk: Callable[[Chunk], None],
+    ) -> None:
+        """`phase`, from 0 to 1, places the beat: battles that send in step hold players up."""
+        self.recorder = recorder
+        self.needs_key = False
+        self._per_s = settings.max_frames_per_s
+        self._rate = RateLimit(self._per_s, self._per_s * _BURST_S)
+        self._offset_s = phase * CHUNK_S
+        self._on_chunk = on_chunk
+        self._beat: asyncio.TimerHandle | None = None
+
+    def take(self, frame: Line) -> dict[str, list[bytes]]:
+        """Return each view's lines. A Refusal changes nothing."""
+        now, packer = time.monotonic(), self.recorder.packer
+        is_key = frame.get("key") is True
+        if self.needs_key and not is_key:
+            raise Refusal(
+                "key_needed",
+                'After a resume or a refused frame, send the whole world with "key": true.',
+            )
+        if not self._rate.take(now):
+            raise Refusal("too_fast", f"A battle may have {self._per_s} frames a second.")
+        if packer.world_bytes > MAX_WORLD_BYTES and not is_key:
+            packer.world_bytes = 0
+            raise Refusal("too_large", f"A battle's world may take {MAX_WORLD_BYTES} bytes.")
+        try:
+            views = self.recorder.take(frame)
+        except FrameError as error:
+            raise Refusal("bad_frame", str(error)) from None
+        self.needs_key = False
+        if packer.overdue:
+            self.seal()
+        elif self._beat is None:
+            wait_s = CHUNK_S - (now - self._offset_s) % CHUNK_S
+            self._beat = asyncio.get_running_loop().call_later(wait_s, self.seal)
+        return views
+
+    def seal(self) -> None:
+        if self._beat:
+            self._beat.cancel()
+            self._beat = None
+        if chunk := self.recorder.packer.seal(time.monotonic()):
+            self._on_chunk(chunk)

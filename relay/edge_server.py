@@ -1,0 +1,22 @@
+"""An edge: the spectators' routes, on mirrors of the origin's broadcasts."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from aiohttp import web
+
+from relay import metrics
+from relay.edge import Mirrors
+from relay.settings import RelaySettings
+from relay.tasks import Tasks
+from relay.watch import Gallery
+
+
+@asynccontextmanager
+async def run_edge_on(app: web.Application, settings: RelaySettings) -> AsyncIterator[None]:
+    async with Mirrors.open(settings) as mirrors, Tasks() as tasks:
+        gallery = Gallery(mirrors, settings)
+        gallery.install(app)
+        tasks.start(gallery.keep_time())
+        tasks.start(metrics.measure_loop_lag())
+        yield

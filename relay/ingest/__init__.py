@@ -1,0 +1,5 @@
+"""`/ws/host`: the games' own servers."""
+
+from relay.ingest.hosts import Hosts
+
+__all__ = ["Hosts"]

@@ -1,0 +1,7 @@
+"""Battle logs on disk: one append-only file a battle."""
+
+from relay.log.battle_log import BattleLog
+from relay.log.folder import LogFolder
+from relay.log.records import LogError, NewerLogError, Note
+
+__all__ = ["BattleLog", "LogError", "LogFolder", "NewerLogError", "Note"]

@@ -1,0 +1,34 @@
+"""The one thread that writes logs, and the limit on what waits for it."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+
+MAX_QUEUED_BYTES = 64_000_000
+
+
+class Disk:
+    """Jobs run in the order given. The event loop never waits for one unless it asks to."""
+
+    def __init__(self) -> None:
+        self._thread = ThreadPoolExecutor(1, "battle-logs")
+        # Each counter has one writer, so they need no lock.
+        self._given_bytes = 0
+        self._done_bytes = 0
+
+    @property
+    def overloaded(self) -> bool:
+        return self._given_bytes - self._done_bytes > MAX_QUEUED_BYTES
+
+    def submit(self, job: Callable[[], None], size: int = 0) -> Future[None]:
+        def run() -> None:
+            try:
+                job()
+            finally:
+                self._done_bytes += size
+
+        self._given_bytes += size
+        return self._thread.submit(run)
+
+    async def flush(self) -> None:
+        await asyncio.wrap_future(self.submit(lambda: None))

@@ -1,0 +1,167 @@
+"""A WebSocket that never makes its sender wait.
+
+aiohttp does the handshake and the reading. Its `send` and `close` can wait for ever on one slow
+reader, so whole frames are written straight to the transport instead.
+"""
+
+import asyncio
+import contextlib
+import socket
+from typing import Any, Literal
+
+import orjson
+from aiohttp import WSMsgType, web
+from pydantic import BaseModel
+
+from delay_buffer import wire
+from relay.refusal import Close, Refusal
+
+OPEN_SOCKETS = web.AppKey("open_sockets", set["Socket"])
+
+MAX_BACKLOG_BYTES = 4_000_000
+_CLOSE_TIMEOUT_S = 3
+_DATA = (WSMsgType.TEXT, WSMsgType.BINARY)
+
+
+def text_frame(message: bytes | BaseModel) -> bytes:
+    payload = message if isinstance(message, bytes) else message.model_dump_json().encode()
+    return wire.framed(wire.TEXT, payload)
+
+
+def parse_message(raw: bytes) -> dict[str, Any]:
+    try:
+        message = orjson.loads(raw)
+    except orjson.JSONDecodeError as error:
+        raise Refusal("bad_json", f"The message is not JSON: {error}") from None
+    if not isinstance(message, dict):
+        raise Refusal("bad_message", "A message must be a JSON object with a type.")
+    return message
+
+
+async def accept_socket(
+    request: web.Request, max_bytes: int, heartbeat_s: float | None = 20
+) -> "Socket":
+    """Its handler must end with `return await socket.finish()`."""
+    response: web.WebSocketResponse[Literal[False]] = web.WebSocketResponse(
+        compress=False,
+        autoclose=False,
+        decode_text=False,
+        heartbeat=heartbeat_s,
+        max_msg_size=max_bytes + 1,
+        timeout=_CLOSE_TIMEOUT_S,
+    )
+    if not response.can_prepare(request):
+        raise Refusal("not_a_socket", "This address takes a WebSocket.", 426)
+    transport = request.transport
+    if transport is None:
+        raise ConnectionResetError
+    await response.prepare(request)
+    return Socket(response, transport, request.app[OPEN_SOCKETS])
+
+
+class Socket:
+    __slots__ = ("_abort", "_peers", "_response", "closed", "left_cleanly", "transport")
+
+    def __init__(
+        self,
+        response: "web.WebSocketResponse[Literal[False]]",
+        transport: asyncio.Transport,
+        peers: set["Socket"],
+    ) -> None:
+        self.transport = transport
+        self.closed = False
+        self.left_cleanly = False
+        self._response = response
+        self._abort: asyncio.TimerHandle | None = None
+        self._peers = peers
+        peers.add(self)
+
+    @property
+    def backlog(self) -> int:
+        """Bytes that the kernel has not taken yet."""
+        return self.transport.get_write_buffer_size()
+
+    def limit_kernel_buffers(self, stall_timeout_s: float) -> None:
+        """Left alone, the kernel holds megabytes for each reader who has stalled or vanished."""
+        raw = self.transport.get_extra_info("socket")
+        options = [
+            (socket.IPPROTO_TCP, "TCP_NOTSENT_LOWAT", 16_384),
+            (socket.IPPROTO_TCP, "TCP_USER_TIMEOUT", int(stall_timeout_s * 2000)),
+            (socket.SOL_SOCKET, "SO_SNDBUF", 49_152),
+        ]
+        for level, name, value in options:
+            with contextlib.suppress(AttributeError, OSError):  # not every system has each
+                raw.setsockopt(level, getattr(socket, name), value)
+
+    def write(self, *frames: bytes) -> None:
+        """Send ready WebSocket frames. A reader who is hopelessly behind is cut off."""
+        if self.closed or self.transport.is_closing():
+            return
+        if self.backlog > MAX_BACKLOG_BYTES:
+            self.cut()
+        else:
+            self.transport.writelines(frames)
+
+    def send(self, message: bytes | BaseModel) -> None:
+        self.write(text_frame(message))
+
+    def close(self, code: int = 1000) -> None:
+        if not self.closed:
+            self.write(wire.framed(wire.CLOSE, code.to_bytes(2)))
+            self.closed = True
+            self._abort = asyncio.get_running_loop().call_later(_CLOSE_TIMEOUT_S, self.cut)
+
+    def refuse(self, refusal: Refusal, code: Close | None = None) -> None:
+        self.send(refusal.as_message())
+        self.close(code or refusal.close_code)
+
+    def cut(self) -> None:
+        self.closed = True
+        self.transport.abort()
+
+    def __aiter__(self) -> "Socket":
+        return self
+
+    async def __anext__(self) -> bytes:
+        """The next message. Once we have closed, only the peer's goodbye is awaited."""
+        while not self.transport.is_closing() or not self.closed:
+            try:
+                message = await self._response.receive()
+            except ConnectionError:  # from answering a ping
+                break
+            if message.type not in _DATA:
+                self.left_cleanly |= message.type is WSMsgType.CLOSE
+                break
+            if not self.closed:
+                data: bytes = message.data
+                return data
+        raise StopAsyncIteration
+
+    async def finish(self) -> web.StreamResponse:
+        """Say goodbye, free the connection, and return what the handler must return."""
+        try:
+            self.close()
+            async for _ in self:
+                pass
+        finally:
+            self._peers.discard(self)
+            if self._abort:
+                self._abort.cancel()
+                self._abort = None
+            if self.backlog:
+                self.cut()
+            self.transport.close()
+        await self._response.close(drain=False)
+        _break_cycles(self._response)
+        return self._response
+
+
+def _break_cycles(response: "web.WebSocketResponse[Literal[False]]") -> None:
+    """aiohttp keeps the error that closed a socket, whose traceback keeps the socket.
+
+    Left so, every closed socket would wait for a full garbage collection.
+    """
+    reader = response._reader
+    for error in (response.exception(), reader.exception() if reader else None):
+        if error is not None:
+            error.__traceback__ = error.__context__ = error.__cause__ = None

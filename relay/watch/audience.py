@@ -1,0 +1,157 @@
+"""One broadcast's spectators on this process, and the fan-out to them."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from delay_buffer import Chunk, wire
+from relay.battle.broadcast import Broadcast, Status
+from relay.refusal import Close, Refusal
+from relay.watch import notices
+from relay.watch.spectator import BACKED_UP_BYTES, Spectator
+
+_COUNT_EVERY_S = 0.9
+_REMIND_EVERY_S = 5
+_PING = wire.framed(wire.PING, b"")
+
+
+class Audience:
+    def __init__(self, broadcast: Broadcast) -> None:
+        self.broadcast = broadcast
+        self.spectators: dict[str, Spectator] = {}
+        self._in_step: defaultdict[str, dict[Spectator, None]] = defaultdict(dict)
+        self._behind: set[Spectator] = set()
+        self._counted: tuple[object, ...] = ()
+        self._counted_at = self._published_at = self._reminded_at = time.monotonic()
+        self._paused = bool(notices.pause(broadcast))
+
+    def add(self, viewer: str, spectator: Spectator) -> None:
+        self.unseated(viewer)
+        self.spectators[viewer] = spectator
+
+    def remove(self, viewer: str, spectator: Spectator) -> bool:
+        """False if the seat had already gone to another connection."""
+        spectator.leave()
+        self._behind.discard(spectator)
+        if seated := self.spectators.get(viewer) is spectator:
+            del self.spectators[viewer]
+        return seated
+
+    def fall_in(self, spectator: Spectator) -> None:
+        self._behind.discard(spectator)
+        self._in_step[spectator.view][spectator] = None
+
+    def fall_out(self, spectator: Spectator) -> None:
+        self._in_step[spectator.view].pop(spectator, None)
+        self._behind.add(spectator)
+
+    # What the broadcast tells its followers
+
+    def published(self, chunks: Sequence[Chunk], *, skip: bool) -> None:
+        self._published_at = time.monotonic()
+        self._paused = False
+        for spectator in self._behind:
+            spectator.go_on()
+        if skip:
+            for spectator in self.spectators.values():
+                if spectator.live:
+                    spectator.jump(None)
+            return
+        news = self._new_count()  # it rides with the chunk: a write costs more than its bytes
+        for view, spectators in self._in_step.items():
+            if spectators:
+                self._fan_out(spectators, _wire_of(chunks, view) + news, chunks[0].seq)
+
+    def changed(self, before: Status) -> None:
+        broadcast, status = self.broadcast, self.broadcast.status
+        if status.stopped:
+            self._dismiss(notices.notice("stopped"), Close.STOPPED)
+        elif status.ending and not before.ending:
+            for spectator in self.spectators.values():
+                if spectator in self._behind:
+                    spectator.go_on()
+                else:
+                    self.fall_out(spectator)
+                    spectator.end_at(broadcast.released)
+        elif status.ending and status.next != before.next:
+            who_heard = (each for each in self.spectators.values() if each.heard_end)
+            _tell(who_heard, notices.ended(broadcast))
+        elif status.delay_s != before.delay_s or (status.paused_until and not before.paused_until):
+            pause = notices.pause(broadcast)
+            lifted = notices.notice("held", ms=0, delay_s=status.delay_s) if self._paused else b""
+            self._paused = bool(pause)
+            _tell(self.spectators.values(), pause or lifted)
+
+    def unseated(self, viewer: str) -> None:
+        if spectator := self.spectators.pop(viewer, None):
+            spectator.leave()
+            moved = Refusal("replaced", "Another connection has taken this seat.")
+            spectator.socket.refuse(moved, Close.REPLACED)
+
+    def lost(self) -> None:
+        self._dismiss(b"", Close.SOURCE_LOST)
+
+    def tick(self) -> None:
+        """Once a second: what no chunk has carried, and enough noise to keep proxies awake."""
+        broadcast, now = self.broadcast, time.monotonic()
+        remind = now - self._reminded_at >= _REMIND_EVERY_S
+        reminder = (notices.pause(broadcast) or _PING) if remind else b""
+        if remind:
+            self._reminded_at = now
+        if self._behind:
+            growing = broadcast.status.ending is None
+            count = notices.count(broadcast) if growing else self._new_count()
+            _tell(self._behind, count + reminder)
+        if now - self._published_at >= 1 and broadcast.status.ending is None:
+            running = broadcast.released and not self._paused
+            clock = notices.notice("clock", t=broadcast.t) if running else b""
+            news = clock + self._new_count() + reminder
+            for spectators in self._in_step.values():
+                self._fan_out(spectators, news, broadcast.released)
+
+    def _fan_out(self, spectators: dict[Spectator, None], frames: bytes, seq: int) -> None:
+        if not frames:
+            return
+        backed_up = []
+        for spectator in spectators:
+            socket = spectator.socket
+            transport = socket.transport
+            if socket.closed or transport.is_closing():
+                continue
+            if transport.get_write_buffer_size() > BACKED_UP_BYTES:
+                backed_up.append(spectator)
+            else:
+                transport.write(frames)
+        for spectator in backed_up:
+            spectator.fall_behind(seq)
+
+    def _new_count(self) -> bytes:
+        status, now = self.broadcast.status, time.monotonic()
+        count = (status.watching, status.delay_s)
+        if count == self._counted or now - self._counted_at < _COUNT_EVERY_S:
+            return b""
+        self._counted, self._counted_at = count, now
+        return notices.count(self.broadcast)
+
+    def _dismiss(self, farewell: bytes, code: Close) -> None:
+        for spectator in self.spectators.values():
+            spectator.leave()
+            spectator.socket.write(farewell)
+            spectator.socket.close(code)
+
+
+def _wire_of(chunks: Sequence[Chunk], view: str) -> bytes:
+    first, last = chunks[0], chunks[-1]
+    frames = [chunk.parts[view].wire for chunk in chunks]
+    if first.seq == 0:
+        frames.insert(0, notices.notice("jump", view=view, t=first.start_t, live=True))
+    if not frames[-1]:
+        frames.append(notices.notice("clock", t=last.t))
+    return b"".join(frames)
+
+
+def _tell(spectators: Iterable[Spectator], frames: bytes) -> None:
+    for spectator in spectators if frames else ():
+        socket = spectator.socket
+        if not socket.transport.is_closing() and socket.backlog <= 8 * BACKED_UP_BYTES:
+            socket.write(frames)

@@ -1,0 +1,59 @@
+"""A replay as a file: a header line, then one view's frames."""
+
+import asyncio
+from collections.abc import Sequence
+
+import orjson
+from aiohttp import web
+from zlib_ng import zlib_ng
+
+from delay_buffer import Chunk
+from delay_buffer.chunks import unpack
+from relay.battle.broadcast import Broadcast
+from relay.callers import SETTINGS
+from relay.log import LogError
+from relay.refusal import Refusal
+
+
+async def send_recording(request: web.Request, broadcast: Broadcast) -> web.StreamResponse:
+    info, ending = broadcast.info, broadcast.status.ending
+    if ending is None:
+        raise Refusal("still_live", "The replay opens when the stream has ended.", 403)
+    view = broadcast.check_view(request.query.get("view") or None)
+    header = {
+        **info.model_dump(include={"game", "map", "players"}, exclude_none=True),
+        "manifest": info.manifest.model_dump(),
+        "view": view,
+        "winner": ending.winner,
+        "reason": ending.reason,
+    }
+    try:
+        chunks = await broadcast.read(view, 0) if broadcast.released else []
+    except LogError:
+        raise Refusal("no_replay", "This battle's replay could not be stored.", 404) from None
+
+    response = web.StreamResponse()
+    response.content_type = "application/gzip"
+    response.headers["Content-Disposition"] = f'attachment; filename="{info.id}-{view}.jsonl.gz"'
+    await response.prepare(request)
+    # One gzip member, not the chunks' own: Chromium drops every member after the first.
+    packer = zlib_ng.compressobj(wbits=31)
+
+    def repack(chunks: Sequence[Chunk]) -> bytes:
+        return b"".join(packer.compress(unpack(chunk.parts[view].wire)) for chunk in chunks)
+
+    async def write(data: bytes) -> None:
+        async with asyncio.timeout(request.app[SETTINGS].stall_timeout_s):
+            await response.write(data)
+
+    try:
+        await write(packer.compress(orjson.dumps(header) + b"\n"))
+        while chunks:
+            await write(await asyncio.to_thread(repack, chunks))
+            seq = chunks[-1].seq + 1
+            chunks = await broadcast.read(view, seq) if seq < broadcast.released else []
+        await write(packer.flush())
+    except (LogError, Refusal, TimeoutError):
+        if request.transport:  # the headers have gone, so only a cut can say that it failed
+            request.transport.abort()
+    return response

@@ -1,0 +1,1 @@
+"""The `tiltyard` command: settings and wiring."""

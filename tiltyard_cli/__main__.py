@@ -1,0 +1,3 @@
+from tiltyard_cli.main import main
+
+main(prog_name="tiltyard")

@@ -1,0 +1,41 @@
+"""The data folder: one server at a time, and the secrets that it keeps."""
+
+import os
+import secrets
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import click
+
+
+@contextmanager
+def locked(data: Path) -> Iterator[None]:
+    """SQLite's lock works on every system, and is dropped even by a process that is killed."""
+    try:
+        data.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock = sqlite3.connect(data / "lock", timeout=1, isolation_level=None)
+    except (OSError, sqlite3.Error) as error:
+        raise click.ClickException(f"{data} cannot be the data folder: {error}") from None
+    with closing(lock):
+        try:
+            lock.execute("PRAGMA journal_mode = OFF")
+            lock.execute("BEGIN EXCLUSIVE")
+        except sqlite3.OperationalError as error:
+            in_use = error.sqlite_errorcode == sqlite3.SQLITE_BUSY
+            cause = "another server is already using it" if in_use else error
+            raise click.ClickException(f"The data folder {data} is locked: {cause}.") from None
+        yield
+
+
+def kept_secret(path: Path) -> str:
+    """Read a secret, making it the first time."""
+    if path.exists() and (secret := path.read_text("utf-8-sig").strip()):
+        return secret
+    secret = secrets.token_hex(32)
+    with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:
+        file.write(secret + "\n")
+        file.flush()
+        os.fsync(file.fileno())
+    return secret

@@ -1,0 +1,110 @@
+"""Puts an origin, or an edge, together on one port."""
+
+import asyncio
+import os
+import socket
+import time
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from dataclasses import dataclass
+
+import click
+from aiohttp import web
+
+from lobby import open_lobby
+from relay import Close, Origin, new_application
+from relay.edge_server import run_edge_on
+from relay.sockets import OPEN_SOCKETS
+from tiltyard_cli.data_folder import kept_secret, locked
+from tiltyard_cli.settings import Settings
+
+_BACKLOG = 4096
+
+
+@dataclass(frozen=True)
+class RunningOrigin:
+    settings: Settings
+    """With the port and the secrets filled in."""
+    origin: Origin
+    app: web.Application
+
+
+def local_url(settings: Settings) -> str:
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.bind, settings.bind)
+    return f"http://{f'[{host}]' if ':' in host else host}:{settings.port}"
+
+
+@asynccontextmanager
+async def run_origin(settings: Settings) -> AsyncIterator[RunningOrigin]:
+    with locked(settings.data), _bound(settings) as listener:
+        secrets = {
+            name: getattr(settings, name) or kept_secret(settings.data / name)
+            for name in ("host_key", "jwt_secret")
+        }
+        settings = settings.model_copy(update={**secrets, "port": listener.getsockname()[1]})
+        app = new_application(settings)
+        origin = Origin(settings, app)
+        async with open_lobby(settings, origin, app):
+            try:
+                async with _serving(app, listener, settings):
+                    origin.run(local_url(settings))
+                    yield RunningOrigin(settings, origin, app)
+                    await origin.drain(0)
+            finally:
+                await origin.close()
+
+
+@asynccontextmanager
+async def run_edge(settings: Settings) -> AsyncIterator[Settings]:
+    with _bound(settings) as listener:
+        settings = settings.model_copy(update={"port": listener.getsockname()[1]})
+        app = new_application(settings)
+        async with run_edge_on(app, settings), _serving(app, listener, settings):
+            yield settings
+
+
+@contextmanager
+def _bound(settings: Settings) -> Iterator[socket.socket]:
+    """The port is claimed first, and listened on last."""
+    with socket.socket(socket.AF_INET6 if ":" in settings.bind else socket.AF_INET) as listener:
+        try:
+            listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, os.name == "posix")
+            listener.bind((settings.bind, settings.port))
+        except OSError as error:
+            place = f"{settings.bind}:{settings.port}"
+            raise click.ClickException(f"Cannot listen on {place}: {error.strerror}.") from None
+        yield listener
+
+
+@asynccontextmanager
+async def _serving(
+    app: web.Application, listener: socket.socket, settings: Settings
+) -> AsyncIterator[None]:
+    runner = web.AppRunner(
+        app,
+        access_log=None,  # a path holds ids that are as good as passwords
+        keepalive_timeout=settings.hello_timeout_s + 5,
+        shutdown_timeout=1,
+    )
+    await runner.setup()
+    try:
+        site = web.SockSite(runner, listener, backlog=_BACKLOG)
+        await site.start()
+        try:
+            yield
+        finally:
+            await site.stop()
+            await _send_everyone_away(app)
+    finally:
+        await runner.cleanup()
+
+
+async def _send_everyone_away(app: web.Application) -> None:
+    """Before aiohttp's own shutdown, which closes no socket and reads no goodbye."""
+    sockets, deadline = app[OPEN_SOCKETS], time.monotonic() + 1
+    while sockets and time.monotonic() < deadline:
+        for each in tuple(sockets):
+            each.close(Close.RESTARTING)
+        await asyncio.sleep(0.02)
+    for each in tuple(sockets):
+        each.cut()
