@@ -1,0 +1,48 @@
+import json
+import re
+
+from tests.processes import ROOT
+from tests.tiltyard.rig import make_room, node_command, output_of
+
+MODULE = ROOT / "relay/watch/static/tiltyard.js"
+
+
+async def test_the_spectators_clock(needs):
+    await output_of(*node_command(needs), "tests/tiltyard/js/spectator.test.mjs")
+
+
+async def test_the_three_roles_against_a_server(needs, server):
+    await output_of(
+        *node_command(needs),
+        "tests/tiltyard/js/host.test.mjs",
+        SERVER_URL=server.url,
+        ROOM=await make_room(server, game="duel"),
+        ANN_TOKEN=server.token("ann"),
+        BOB_TOKEN=server.token("bob"),
+    )
+
+
+async def test_a_runtime_without_websocket_is_told_what_to_do(needs, tmp_path):
+    (tmp_path / "tiltyard.mjs").write_bytes(MODULE.read_bytes())
+    (tmp_path / "game.mjs").write_text(
+        'import { Host } from "./tiltyard.mjs";'
+        "delete globalThis.WebSocket;"
+        'await new Host("http://127.0.0.1:1").ready;'
+    )
+    assert "npm install ws" in await output_of(
+        *node_command(needs), tmp_path / "game.mjs", status=1
+    )
+
+
+async def test_the_types_name_every_export_and_method(needs):
+    code = f"""
+        const sdk = await import({json.dumps(MODULE.as_uri())});
+        const members = Object.values(sdk).map((c) => Object.getOwnPropertyNames(c.prototype));
+        console.log(...Object.keys(sdk), ...members.flat());
+    """
+    names = await output_of(*node_command(needs), "--input-type=module", "--eval", code)
+    declared = re.findall(
+        r"(?:class |^  (?:readonly )?)(\w+)", MODULE.with_suffix(".d.ts").read_text(), re.M
+    )
+    assert "goLive" in names
+    assert set(names.split()) <= set(declared)
