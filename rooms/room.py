@@ -103,6 +103,8 @@ class Room:
             self._end_phase(now)
 
     def set_ready(self, side: Side, ready: bool, now: float) -> None:
+        if ready and side in self.ready:
+            return  # An answer may cross the snapshot that shows it.
         if self.phase != "muster":
             raise self._out_of_turn("The call to arms is answered in the muster")
         self.ready = self.ready | {side} if ready else self.ready - {side}
@@ -120,7 +122,7 @@ class Room:
         """Turn a switch off, and return the battle to stop: this one, or the one just ended."""
         live, last = self.progress.live, self.progress.last
         battle = self.progress.battle or (last.battle if last else None)
-        if live.stream != "shown" or battle is None:
+        if live.stream not in ("shown", "stopped") or battle is None:
             raise RuleError("not_live", "This battle is not being shown.")
         live.choose(side, self.terms, False, None)
         live.stream = "stopped"
@@ -219,7 +221,7 @@ class Room:
         self.progress.phase = phase
         bots: set[Side] = {self.terms.bot} if self.terms.bot else set()
         self.rematch = set(bots)
-        if phase not in ("countdown", "no_host", "starting"):
+        if phase not in ("countdown", "no_host", "starting", "battle"):
             self.ready = bots
         if phase in ("waiting", "veto", "muster"):
             self.progress.live.stream = None

@@ -61,6 +61,10 @@ class Queue:
             if self._waiters.get(player.id) is waiter:
                 del self._waiters[player.id]
 
+    def expel(self, player_id: str) -> None:
+        if waiter := self._waiters.pop(player_id, None):
+            waiter.socket.refuse(Refusal("banned", "You are banned from this server.", status=403))
+
     async def run(self) -> None:
         """Hold rounds while two or more wait, until cancelled."""
         while await self._joined.wait():

@@ -22,6 +22,8 @@ def start_battle(
     assert terms.red is not None
     delay_s, last = room.progress.live.delay_s(room.terms), room.progress.last
     people = [player.id for player in (terms.blue, terms.red) if player.bot is None]
+    # On LIVE, or as a later round, a player's next game would tell how their last has ended.
+    telling = delay_s is not None or terms.cup is not None
     battle_terms = relay.Terms(
         game=terms.game,
         players=Players(blue=PlayerInfo(**asdict(terms.blue)), red=PlayerInfo(**asdict(terms.red))),
@@ -29,8 +31,7 @@ def start_battle(
         delay_s=_plain(delay_s),
         capped=terms.cup is None,
         follows=last.battle if last else None,
-        # On LIVE, a player's next battle would tell that their last has ended, and often how.
-        behind=() if delay_s is None else services.ledger.hidden_games(people),
+        behind=services.ledger.hidden_games(people) if telling else (),
         caption=f"{terms.cup.cup_name} · {terms.cup.round_name}" if terms.cup else None,
         tag=Tag(room=room_id, kind=terms.kind, cup=terms.cup).model_dump(mode="json"),
     )

@@ -81,14 +81,22 @@ class RunningRoom:
         self.touch()
 
     def connect(self, side: Side, socket: Socket) -> None:
+        returning = side not in self._lines
         self._lines[side] = _Line(socket)
         self.room.arrive(side, time.monotonic())
-        self._tell_host(side)
+        if returning:
+            self.tell_host(side)
+        self.touch()
 
     def disconnect(self, side: Side, *, leaving: bool) -> None:
         self._lines.pop(side, None)
         (self.room.leave if leaving else self.room.drop)(side, time.monotonic())
-        self._tell_host(side)
+        self.tell_host(side)
+        self.touch()
+
+    def tell_host(self, side: Side) -> None:
+        if battle := self.room.progress.battle:
+            self._services.origin.presence(battle, side, side in self._lines)
 
     def forward(self, battle: str, side: Side, frame: bytes) -> None:
         line = self._lines.get(side)
@@ -105,9 +113,6 @@ class RunningRoom:
             return
         self.room.host_came(time.monotonic(), direct=bool(standing.join))
         self.await_sides(standing.awaiting)
-        # A host begins by taking both to be here; on its return it may have missed anything.
-        for side in self.room.terms.people:
-            self._tell_host(side)
 
     def await_sides(self, mask: int) -> None:
         if self.room.marshal:
@@ -164,8 +169,7 @@ class RunningRoom:
             self._steer_host()
             packed = pack(self.terms, self.room.progress, playing=self.room.playing)
             if self._chores:
-                with suppress(Refusal):  # The stream has ended, or was stopped, meanwhile.
-                    await self._chores.popleft()()
+                await self._chores.popleft()()
             elif packed != self._stored:
                 self._stored = packed
                 await _despite_the_disk(self._services.shelf.save(self.id, packed))
@@ -180,12 +184,6 @@ class RunningRoom:
             self._services.origin.call_off(battle, marshal.verdict.winner, marshal.verdict.reason)
         elif self.room.phase == "no_host":
             self.seek_host()
-
-    def _tell_host(self, side: Side) -> None:
-        battle, marshal = self.room.progress.battle, self.room.marshal
-        if battle and marshal and marshal.host_present:
-            self._services.origin.presence(battle, side, side in self._lines)
-        self.touch()
 
     def _tell_players(self) -> None:
         standing, now = self.standing, time.monotonic()

@@ -1,6 +1,7 @@
 """One connection's place in a room: what each of its messages does."""
 
 import time
+from collections.abc import Awaitable, Callable
 from functools import partial
 
 from pydantic import TypeAdapter, ValidationError
@@ -80,10 +81,9 @@ class Seat:
                 room.go_live(side, order.on, order.delay_s)
                 delay_s = room.progress.live.delay_s(room.terms)
                 if battle and delay_s is not None and room.progress.live.stream == "shown":
-                    running.before_telling(partial(self._origin.set_delay, battle, delay_s))
+                    self._steer(partial(self._origin.set_delay, battle, delay_s))
             case wire.StopLive():
-                stopped = room.stop_live(side)
-                running.before_telling(partial(self._origin.stop_live, stopped))
+                self._steer(partial(self._origin.stop_live, room.stop_live(side)))
             case wire.Here():
                 room.arrive(side, now)
                 running.note_input(side)
@@ -96,6 +96,15 @@ class Seat:
                 self._socket.close()
             case wire.Hello():
                 raise Refusal("out_of_turn", "hello is the first message, and comes once.")
+
+    def _steer(self, change_stream: Callable[[], Awaitable[None]]) -> None:
+        async def chore() -> None:
+            try:
+                await change_stream()
+            except Refusal as refusal:
+                self._socket.send(refusal.as_message())
+
+        self._running.before_telling(chore)
 
 
 def _unreadable(error: ValidationError) -> Refusal:

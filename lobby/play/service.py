@@ -154,6 +154,7 @@ class Play:
         if battle:
             for side in running.room.terms.people:
                 self._hall.seated(running.seats[side].id, running)
+                running.tell_host(side)
             standing = running.standing
             if standing and standing.delay_s is None:
                 _withhold(running)

@@ -10,6 +10,7 @@ def test_the_battle_is_sought_5_s_after_both_are_ready():
     table.room.set_ready("blue", True, table.now)
     assert table.wait(100) == "muster"
     table.room.set_ready("red", True, table.now)
+    table.room.set_ready("red", True, table.now + 1)
     assert [table.wait(4.5), table.wait(0.5)] == ["countdown", "no_host"]
 
 
