@@ -5,6 +5,7 @@ import secrets
 from lobby import tournaments
 from lobby.identity.accounts import set_password
 from lobby.identity.passwords import Passwords
+from lobby.identity.sessions import end_sessions_of
 from lobby.names import folded
 from lobby.store import Reader, Row, Store
 
@@ -29,6 +30,7 @@ async def set_banned(store: Store, who: str, banned: bool) -> str:
     async with store.write() as tx:
         player = await _one_player(tx, who)
         await tx.execute("UPDATE players SET banned = ? WHERE id = ?", banned, player["id"])
+        await end_sessions_of(tx, player["id"])
     return _label(player)
 
 

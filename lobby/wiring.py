@@ -51,7 +51,8 @@ async def open_lobby(
         await origin.recover()
         await play.resume()
         await marshal.recover()
-        bans, courier = Bans(store, play.door.expel), Courier(store, outbox, settings)
+        bans = Bans(store, play.door.expel, queue.expel)
+        courier = Courier(store, outbox, settings)
         for run in (games.run, bans.run, courier.run, play.run, queue.run, keeper.run):
             await stack.enter_async_context(_running(run))
         yield

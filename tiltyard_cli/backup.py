@@ -10,6 +10,8 @@ import click
 from lobby.store import DATABASE_FILE
 from tiltyard_cli.data_option import data_option
 
+_NOT_COPIED = {"lock", DATABASE_FILE, f"{DATABASE_FILE}-wal", f"{DATABASE_FILE}-shm"}
+
 
 @click.command("backup")
 @click.argument("destination", type=click.Path(path_type=Path))
@@ -52,13 +54,18 @@ def _copy_database(source: Path, target: Path) -> None:
 
 
 def _copy_files(source: Path, target: Path) -> None:
-    """Copy all but the database. A log caught in mid-write opens up to its last whole chunk."""
-    for path in source.iterdir():
-        if path.name.startswith(DATABASE_FILE) or path.name == "lock":
-            continue
-        with suppress(FileNotFoundError):  # An old replay was removed meanwhile.
-            if path.is_dir():
-                (target / path.name).mkdir()
-                _copy_files(path, target / path.name)
-            else:
-                shutil.copy2(path, target / path.name)
+    """A log caught in mid-write opens up to its last whole chunk, so a plain copy will do."""
+    copied: set[str] = set()
+    # A battle's log is renamed as it ends. The later, short rounds follow such changes.
+    for _ in range(3):
+        names = {path.name for path in source.iterdir()} - _NOT_COPIED
+        for name in copied - names:
+            (target / name).unlink(missing_ok=True)
+        for name in names - copied:
+            with suppress(FileNotFoundError):
+                if (source / name).is_dir():
+                    (target / name).mkdir()
+                    _copy_files(source / name, target / name)
+                else:
+                    shutil.copy2(source / name, target / name)
+        copied = names

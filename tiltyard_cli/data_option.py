@@ -12,7 +12,7 @@ from tiltyard_cli.settings import load_settings
 
 
 def data_option(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command `data`: the folder that `serve` would use with the same flags and variables."""
+    """Give a command `data`: the folder that `serve` would use with these same settings."""
 
     @click.option("--data", type=click.Path(path_type=Path), help="[default: ./tiltyard-data]")
     @click.option(

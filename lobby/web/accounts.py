@@ -19,7 +19,7 @@ from lobby.identity import (
 from lobby.names import Name
 from lobby.web.dispatch import json_response
 from lobby.web.routing import Page, Role, Routes
-from relay.callers import client_address, public_address
+from relay import client_address, public_address
 
 routes = Routes("Accounts")
 

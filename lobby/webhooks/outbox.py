@@ -46,7 +46,7 @@ class Outbox:
         """Store an event, to be sent once it is public.
 
         `not_before` is that moment, in seconds since the epoch: `math.inf` while it is unknown.
-        `subject` names the event, with any others, to `reschedule` and `withdraw`.
+        `subject` names the event, with any others, to `reschedule`.
         """
         webhook_id = new_id()
         due_at = max(not_before, self._clock())
@@ -67,10 +67,6 @@ class Outbox:
             subject,
         )
         tx.after_commit(self._wake)
-
-    async def withdraw(self, tx: Transaction, subject: str) -> None:
-        """Drop a subject's undelivered events, which no longer hold."""
-        await tx.execute("DELETE FROM webhooks WHERE subject = ?", subject)
 
     async def _trim(self, tx: Transaction, url: str) -> None:
         dropped = await tx.execute(

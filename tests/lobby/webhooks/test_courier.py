@@ -79,14 +79,12 @@ async def test_it_is_stored_with_its_cause_or_not_at_all_and_outlives_a_restart(
 async def test_nothing_is_sent_before_it_is_public(store, receiver):
     async with delivering(store, settings_for(receiver.url)) as outbox:
         await add(store, outbox, "held", not_before=math.inf, subject="held")
-        await add(store, outbox, "void", not_before=math.inf, subject="void")
         public_at = time.time() + 0.3
         await add(store, outbox, "timed", not_before=public_at)
         await receiver.until(1)
         assert receiver.arrived_at[0] >= public_at
         assert names(receiver) == ["timed"]
         async with store.write() as tx:
-            await outbox.withdraw(tx, "void")
             await outbox.reschedule(tx, "held", 0)
         await emptied(store)
     assert names(receiver) == ["timed", "held"]

@@ -1,0 +1,173 @@
+"""Tries every cell of the tables in docs/access.md on a running server."""
+
+import re
+from collections import defaultdict
+
+import pytest
+
+from lobby import operations
+from lobby.store import DATABASE_FILE, Store
+from tests.lobby.scene import PASSWORD, TOMORROW, Scene
+from tests.processes import ROOT
+from tiltyard_cli.schemas import schemas
+
+ROLES = ["Stranger", "Player", "Its player", "Organiser", "Host", "Banned"]
+TABLE = {
+    (first, second, note): dict(zip(ROLES, cells.split(" | "), strict=True))
+    for first, second, note, cells in re.findall(
+        r"^\| `(\S+) (\S+)` ?([^|]*?) \| (.*) \|$",
+        (ROOT / "docs" / "access.md").read_text(),
+        re.MULTILINE,
+    )
+}
+SOCKET_ROWS = [row for row in TABLE if row[0].startswith("/ws/")]
+EDGE_ROWS = [row for row in TABLE if row[1].startswith("/edge/")]
+HTTP_ROWS = [row for row in TABLE if row not in SOCKET_ROWS + EDGE_ROWS]
+
+TURNED_AWAY = {"wrong_key", "not_signed_in", "bad_token", "banned", "not_your_room", "own_match"}
+TOO_SOON = {"out_of_turn", "not_live"}  # A room with one player has no use for most messages.
+
+
+@pytest.fixture
+async def check(open_site, tmp_path):
+    """Runs a trial for each cell of some rows, and compares all that happened with the table."""
+    (tmp_path / "renderer.js").write_text("export default () => ({});")
+
+    async def run(rows, trial, **settings):
+        site = await open_site(
+            delays_s=[0], max_live=999, renderers={"joust": tmp_path}, **settings
+        )
+        wrong = []
+        async with Store.open(site.data / DATABASE_FILE) as store:
+            for row in rows:
+                scene = Scene(site, store)
+                # Refusals first: the success that follows shows that they changed nothing.
+                for role, expected in sorted(TABLE[row].items(), key=lambda cell: cell[1] == "yes"):
+                    if (found := await trial(scene, role, *row)) != expected:
+                        wrong.append(f"{' '.join(row)} for {role}: {found}, not {expected}")
+                    if role == "Banned":
+                        await operations.set_banned(store, scene.own, False)
+                    if found == "yes" and row[0] not in ("GET", "/ws/watch/{battle}"):
+                        scene = Scene(site, store)
+        assert not wrong, "\n".join(wrong)
+        return site
+
+    return run
+
+
+async def test_http(check):
+    await check(HTTP_ROWS, try_route)
+
+
+async def test_sockets(check):
+    await check(SOCKET_ROWS, try_message)
+
+
+async def test_edges_and_that_no_route_lacks_a_row(check, redis_server):
+    site = await check(EDGE_ROWS, try_route, redis=redis_server.url)
+    served = {(route.method, route.resource.canonical) for route in site.app.router.routes()}
+    listed = {row[:2] for row in HTTP_ROWS + EDGE_ROWS} | {("GET", row[0]) for row in SOCKET_ROWS}
+    assert {route for route in served if route[0] != "HEAD"} == listed
+
+
+def test_no_message_lacks_a_row():
+    sockets = {
+        "host": "/ws/host",
+        "player": "/ws/play/{room_id}",
+        "spectator": "/ws/watch/{battle}",
+    }
+    sent = re.findall(r"from-(\w+)/(\w+)\.json", " ".join(schemas()))
+    assert len(sent) > 20
+    assert {(sockets[sender], kind, "") for sender, kind in sent} <= TABLE.keys()
+
+
+async def try_route(scene, role, method, path, note):
+    ids, body = scene.setting = scene.setting or await setting_for(scene, method, path, note)
+    token = await scene.token(role)
+    if path == "/api/me/password" and role in ("Player", "Its player", "Organiser"):
+        _, token = await scene.account()  # A game's player has no password.
+    suffix = {"/static": "/logo.svg", "/static/lobby": "/api.js", "/api/history": "?player=x"}
+    address = path.format_map(defaultdict(lambda: "x", ids)) + suffix.get(path, "")
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
+    answer = await scene.site.call(method, address, body, headers=headers)
+    if answer.headers.get("Location", "").startswith("/sign-in"):
+        return "sign in"
+    return "yes" if answer.status < 300 else str(answer.status)
+
+
+async def setting_for(scene, method, path, note):
+    """A path's variables and a body, such that the request would succeed for the right role."""
+    own, name = scene.own, f"name {scene.number}"
+    match method, *path.split("/")[1:]:
+        case "POST", "api", "accounts":
+            return {}, {"name": name, "password": PASSWORD}
+        case "POST", "api", "sessions":
+            return {}, (await scene.account())[0]
+        case "POST", "api", "sessions", "token":
+            return {}, {"token": scene.site.token(scene.third)}
+        case "POST", "api", "me", "password":
+            return {}, {"old_password": PASSWORD, "password": "another one"}
+        case "POST", "api", "maps":
+            return {}, {"name": name, "seed": 1}
+        case "POST", "api", "cups":
+            return {}, {"name": name, "seats": 4}
+        case "POST", "api", "reports":
+            return {}, {"id": name, "players": [own, scene.rival], "winner": own}
+        case *_, "{map_id}":
+            return {"map_id": await scene.map()}, None
+        case *_, "{room_id}":
+            return {"room_id": await scene.room()}, None
+        case *_, "{cup_id}", "entries":
+            return {"cup_id": await scene.cup()}, None
+        case *_, "{cup_id}", "withdraw":
+            return await scene.match(), None
+        case *_, "{match_id}", "propose" | "accept" | "calendar.ics" as action:
+            ids = await scene.proposed_match(agreed=action == "calendar.ics")
+            return ids, {"times": [TOMORROW], "time": TOMORROW}
+        case *_, "{match_id}", _:
+            return await scene.match(), {"winner": own}
+        case _ if "{cup_id}" in path:
+            ids = {"cup_id": await scene.cup(own, scene.rival), "player_id": own}
+            return ids, {"accept_live": True, "listed": True}
+        case *_, "{battle}", "replay":
+            return {"battle": await scene.battle(ended=True, live=note != "never live")}, None
+        case _, "watch", *_:
+            return {"battle": await scene.battle()}, None
+    return {"game": "joust", "file": "renderer.js"}, None
+
+
+async def try_message(scene, role, path, kind, _):
+    scene.setting = scene.setting or await (scene.room() if "/play/" in path else scene.battle())
+    battle, address = scene.setting, path.format(battle=scene.setting, room_id=scene.setting)
+    token = await scene.token(role)
+    # It has the fields of every message, since each end ignores those it does not know.
+    message = scene.opening(ref="another", battle=battle, winner="blue", side="blue", view="red")
+    message |= {"type": kind, "t": 1, "key": True, "maps": [], "data": 1}
+    greeting = [{"type": "hello", "key": token or "", "token": token}]
+    if path == "/ws/host":
+        greeting += [{"type": "resume", "battle": battle}]
+    elif "/watch/" in path:
+        greeting = []
+    else:
+        message["map"] = 0
+    headers = {"Authorization": f"Bearer {token}"} if token and not greeting else {}
+    async with scene.site.http.ws_connect(scene.site.url + address, headers=headers) as socket:
+        for each in greeting if kind == "hello" else [*greeting, message]:
+            await socket.send_json(each)
+        codes = await errors_from(socket)
+    if codes <= TOO_SOON:
+        return "yes"
+    return "no" if codes <= TURNED_AWAY or (kind, codes) == ("end", {"unknown_type"}) else codes
+
+
+async def errors_from(socket):
+    """Messages are answered in order, so all have been once a last, unreadable one is."""
+    await socket.send_str("{")
+    codes = set()
+    async for message in socket:
+        answer = message.json() if isinstance(message.data, str) else {}
+        if answer.get("code") == "bad_json" or answer.get("type") == "queued":
+            break
+        if answer.get("type") == "error":
+            codes.add(answer["code"])
+    return codes

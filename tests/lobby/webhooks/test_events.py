@@ -1,0 +1,63 @@
+"""Every event, from a real cup on a real server."""
+
+import asyncio
+import base64
+import re
+
+from lobby.webhooks import Event
+from tests.lobby.receiver import Receiver
+from tests.lobby.scene import Scene, next_of
+from tests.processes import ROOT
+
+SECRET = "whsec_" + base64.b64encode(b"the key").decode()
+MANUAL = (ROOT / "docs" / "webhooks.md").read_text()
+
+
+def documented_fields(event):
+    cell = re.search(rf"^\| `{event}` \|.*\|(.*)\|$", MANUAL, re.MULTILINE)[1]
+    return {"game", "cup", "url", "players", *re.findall(r"`(\w+)`", cell)}
+
+
+async def test_all_six_fire_as_documented_and_none_spoils_a_result(open_site):
+    async with Receiver() as receiver:
+        site = await open_site(webhook_urls=[receiver.url], webhook_secret=SECRET, delays_s=[600])
+        scene = Scene(site, None)
+        await scene.proposed_match()
+        await receiver.until(1, Event.TIME_PROPOSED)
+
+        final = await scene.match()
+        path = "/api/cups/{cup_id}/matches/{match_id}/play".format(**final)
+        room = (await scene.do("POST", path, as_=scene.own))["room"]
+        async with site.http.ws_connect(f"{site.url}/ws/play/{room}") as player:
+            await player.send_json({"type": "hello", "token": site.token(scene.own)})
+            (waiting,) = await receiver.until(1, Event.RIVAL_WAITING)
+        assert waiting["data"]["waiting"] == scene.own
+
+        async with site.http.ws_connect(f"{site.url}/ws/host") as host:
+            await host.send_json({"type": "hello", "key": site.host_key})
+            await host.send_json(scene.opening(delay_s=600))
+            battle = (await next_of(host, "opened"))["battle"]
+            await receiver.until(1, Event.STREAM_STARTED)
+            await host.send_json({"type": "end", "battle": battle, "winner": "blue"})
+            await next_of(host, "recorded")
+
+            # Webhooks go in order, so whatever the result had let out would precede this one.
+            await Scene(site, None).proposed_match()
+            await receiver.until(2, Event.TIME_PROPOSED)
+            assert not {"result", "champion"} & {hook["type"] for hook in receiver.webhooks}
+
+            await host.send_json({"type": "stop_live", "battle": battle})
+            told = await asyncio.gather(receiver.until(2, "result"), receiver.until(1, "champion"))
+        assert [hook["data"]["winner"] for hooks in told for hook in hooks] == [scene.own] * 3
+
+    for event in Event:
+        sent = {
+            field for hook in receiver.webhooks if hook["type"] == event for field in hook["data"]
+        }
+        assert sent == documented_fields(event), event
+
+    manual = {}
+    exec(re.search(r"```python\n(.*?)```", MANUAL, re.DOTALL)[1], manual)
+    headers, body = receiver.requests[0]
+    assert manual["is_genuine"](SECRET, headers, body)
+    assert not manual["is_genuine"](SECRET, headers, body + b" ")

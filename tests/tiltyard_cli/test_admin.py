@@ -1,0 +1,70 @@
+import asyncio
+
+from click.testing import CliRunner
+
+from tests.lobby.scene import next_of
+from tiltyard_cli import admin
+
+ANN = {"name": "Ann", "password": "forgotten"}
+
+
+async def run(site, *arguments, exit_code=0):
+    arguments = [*arguments, "--data", str(site.data)]
+    result = await asyncio.to_thread(CliRunner().invoke, admin.command, arguments)
+    assert result.exit_code == exit_code, result.output
+    return result.output
+
+
+async def test_a_reset_ends_the_old_password_and_its_sessions(site):
+    session = {
+        "Authorization": f"Bearer {(await site.call('POST', '/api/accounts', ANN))['token']}"
+    }
+    password = (await run(site, "reset-password", "ann")).split()[-1]
+    assert (await site.call("GET", "/api/me", headers=session)).status == 401
+    assert (await site.call("POST", "/api/sessions", ANN)).status == 401
+    assert (await site.call("POST", "/api/sessions", ANN | {"password": password})).status == 201
+
+
+async def test_a_ban_closes_open_sockets_and_holds_until_it_is_lifted(site):
+    room = (await site.call("POST", "/api/rooms", as_="bob"))["id"]
+    async with site.http.ws_connect(f"{site.url}/ws/play/{room}") as socket:
+        await socket.send_json({"type": "hello", "token": site.token("bob")})
+        await next_of(socket, "room")
+        await run(site, "ban", "bob")
+        assert (await next_of(socket, "error"))["code"] == "banned"
+    assert (await site.call("GET", "/api/me", as_="bob")).refusal == (403, "banned")
+    await run(site, "unban", "bob")
+    assert (await site.call("GET", "/api/me", as_="bob")).status == 200
+
+
+async def test_an_account_is_confirmed_and_then_banned(open_site):
+    site = await open_site(sign_up_confirmed=False)
+    await site.call("POST", "/api/accounts", ANN)
+    await run(site, "confirm", "Ann")
+    assert (await site.call("POST", "/api/sessions", ANN))["player"]["confirmed"]
+    await run(site, "ban", "Ann")
+    assert (await site.call("POST", "/api/sessions", ANN)).refusal == (403, "banned")
+
+
+async def test_a_cup_and_a_map_are_deleted(site):
+    cup = (await site.call("POST", "/api/cups", {"name": "Rude", "seats": 4}, as_="bob"))["id"]
+    map_id = (await site.call("POST", "/api/maps", {"name": "Rude", "seed": 1}, as_="bob"))["id"]
+    await run(site, "delete-cup", cup)
+    await run(site, "delete-map", map_id)
+    assert (await site.call("GET", f"/api/cups/{cup}")).status == 404
+    assert (await site.call("GET", "/api/maps"))["maps"] == []
+    assert "No cup" in await run(site, "delete-cup", cup, exit_code=1)
+
+
+async def test_it_never_guesses_who_is_meant(site):
+    for player in ("1", "2"):
+        await site.call("GET", "/api/me", headers=site.bearer(player, name="Sam"))
+    assert "Sam (1), Sam (2)" in await run(site, "ban", "Sam", exit_code=1)
+    assert "Nobody" in await run(site, "ban", "Sal", exit_code=1)
+    assert "through a game" in await run(site, "reset-password", "1", exit_code=1)
+
+
+def test_a_wrong_folder_is_named_and_left_alone(tmp_path):
+    result = CliRunner().invoke(admin.command, ["ban", "Ann", "--data", str(tmp_path)])
+    assert (result.exit_code, list(tmp_path.iterdir())) == (1, [])
+    assert "server's folder" in result.output
