@@ -23,7 +23,7 @@ _GROUNDS = ("Crossing", "Dale", "Fell", "Field", "Ford", "Heath", "Mere", "Moor"
 
 
 async def play_for_room(battle: tiltyard.Battle) -> None:
-    await run(battle, _set_up(battle, battle.seed, Rules(**battle.options)))
+    await run(battle, set_up(battle, battle.seed))
 
 
 async def keep_exhibiting(host: tiltyard.Host, delay_s: float | None, chance: Random) -> None:
@@ -42,7 +42,7 @@ async def keep_exhibiting(host: tiltyard.Host, delay_s: float | None, chance: Ra
         }
         try:
             battle = await host.open(blue, red, map=ground, delay_s=delay_s, follows=previous)
-            await run(battle, _set_up(battle, chance.choice(SEEDS), Rules(level=2)))
+            await run(battle, set_up(battle, chance.choice(SEEDS), level=2))
             previous = battle.id
         except (tiltyard.Refused, tiltyard.BattleOver) as error:
             log.warning("an exhibition did not go ahead: %s", error)
@@ -74,6 +74,7 @@ async def run(battle: tiltyard.Battle, game: Game, tick_s: float = TICK_MS / 100
         game.step()
 
 
-def _set_up(battle: tiltyard.Battle, seed: int, rules: Rules) -> Game:
+def set_up(battle: tiltyard.Battle, seed: int, **options: object) -> Game:
+    rules = Rules.model_validate(battle.options | options)
     bots = {side: bot for side in SIDES if (bot := battle.players[side].get("bot"))}
     return Game(battle.map.get("seed", 0), seed, rules, bots)

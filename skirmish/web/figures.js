@@ -17,18 +17,38 @@ const FIGURES = {
 
 export const FEET_Y = 4;
 
+// Stamping a figure is many times quicker than drawing it, so each pose is drawn once.
+const STAMP = { left: -20, top: -44, width: 54, height: 54 };
+const stamps = new Map();
+
 export function drawFigure(ctx, { id = 0, kind, side, facing = 1, fighting, health = 100 }, { t = 0, moving, fallen } = {}) {
-  const { width, height, draw } = FIGURES[kind];
   const beat = t + (id % 997); // so that an army is not in step
-  const step = moving && !fighting ? Math.sin(beat / 75) : 0;
-  const swing = fighting ? Math.max(0, Math.sin(beat / 160)) ** 3 : 0;
+  const step = moving && !fighting ? Math.round(Math.sin(beat / 75) * 2) / 2 : 0;
+  const swing = fighting ? Math.round(Math.max(0, Math.sin(beat / 160)) ** 3 * 4) / 4 : 0;
+  const { a, b } = ctx.getTransform();
+  const resolution = [1.5, 3].find((enough) => enough >= Math.hypot(a, b)) ?? 6;
+  const { width, height } = FIGURES[kind];
   ctx.translate(0, FEET_Y);
-  if (!fallen) sign(ctx, side, 0, 0, width, width / 2, SHADE, LIVERY[side]?.main, 1);
-  placed(ctx, 0, -Math.abs(step) * 0.9, 0, () => {
-    ctx.scale(facing, 1);
-    draw(ctx, { side, step, swing });
-  });
+  ctx.scale(facing, 1);
+  ctx.drawImage(stamp(kind, { side, step, swing, fallen }, resolution), STAMP.left, STAMP.top, STAMP.width, STAMP.height);
+  ctx.scale(facing, 1);
   if (health < 100) gauge(ctx, -height - 2, width * 1.7, health, side ? LIVERY[side].light : GOLD);
+}
+
+function stamp(kind, pose, resolution) {
+  const key = [kind, resolution, ...Object.values(pose)].join();
+  if (!stamps.has(key)) {
+    const { width, draw } = FIGURES[kind];
+    const canvas = Object.assign(document.createElement("canvas"), { width: STAMP.width * resolution, height: STAMP.height * resolution });
+    const ctx = canvas.getContext("2d");
+    ctx.scale(resolution, resolution);
+    ctx.translate(-STAMP.left, -STAMP.top);
+    if (!pose.fallen) sign(ctx, pose.side, 0, 0, width, width / 2, SHADE, LIVERY[pose.side]?.main, 1);
+    ctx.translate(0, -Math.abs(pose.step));
+    draw(ctx, pose);
+    stamps.set(key, canvas);
+  }
+  return stamps.get(key);
 }
 
 function drawLegs(ctx, places, y, data, color, width, step) {

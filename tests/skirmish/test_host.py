@@ -1,0 +1,99 @@
+import asyncio
+import os
+import subprocess
+import sys
+import time
+from contextlib import asynccontextmanager
+
+import aiohttp
+
+from skirmish.host import run, set_up
+from skirmish.picture import MANIFEST
+from tiltyard import Host, Player, Spectator
+from tiltyard.messages import Error
+
+
+@asynccontextmanager
+async def skirmish_process(server, *flags, key=None):
+    process = await asyncio.create_subprocess_exec(
+        *(sys.executable, "-m", "skirmish", "--url", server.url, "--exit-with-stdin", *flags),
+        env=os.environ | {"TILTYARD_HOST_KEY": key or server.host_key},
+        stdin=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+    )
+    try:
+        yield process
+    finally:
+        process.stdin.close()
+        await process.wait()
+
+
+async def live_battles(server):
+    async with aiohttp.ClientSession(server.url) as http:
+        while True:
+            async with http.get("/api/live") as response:
+                if matches := (await response.json())["matches"]:
+                    return matches
+            await asyncio.sleep(0.05)
+
+
+async def read_until(reader, condition):
+    async for message in reader:
+        if condition(message):
+            return message
+    raise AssertionError("the stream ended first")
+
+
+async def test_the_command_hosts_exhibitions_and_rooms_until_its_stdin_closes(server, make_room):
+    began_s = time.monotonic()
+    async with skirmish_process(server, "--exhibitions", "1", "--delay-s", "0.2") as process:
+        [exhibition] = await live_battles(server)
+        assert exhibition["delay_s"] == 0.2
+
+        room = await make_room(bot="Bot-Hard", options={"level": 1, "wilds": False})
+        async with Player(server.url, room, token=server.token("Ann")) as ann:
+            ann.send({"type": "ready"})
+            await read_until(ann, lambda _: ann.world.entities)
+            rivals = [unit for unit in ann.world.entities.values() if unit.get("side") != "blue"]
+            assert [unit["kind"] for unit in rivals] == ["castle"]
+            assert set(ann.world.state) == {"public", "blue"}
+
+            ann.command({"do": "train", "kind": "knight"})
+            error = await read_until(ann, lambda message: isinstance(message, Error))
+            assert error.code == "unknown_kind"
+            ann.command({"do": "train", "kind": "cannon"})
+            await read_until(ann, lambda _: ann.world.state["blue"]["army"] == 6)
+
+        await server.stop()
+        stopped_ms = (time.monotonic() - began_s) * 1000  # the battle cannot be older
+        await server.start()
+        async with Spectator(server.url, exhibition["battle"]) as spectator:
+            await read_until(spectator, lambda frame: frame["t"] > stopped_ms)
+    assert process.returncode == 0
+
+
+async def test_a_wrong_key_is_named(server):
+    async with skirmish_process(server, key="not-the-key") as process:
+        complaint = await process.stderr.read()
+    assert process.returncode == 1
+    assert b"key" in complaint
+    assert b"Traceback" not in complaint
+
+
+async def test_a_bot_brings_down_the_castle_of_a_player_who_does_nothing(server, make_room):
+    async def play_a_late_game(battle):
+        game = set_up(battle, seed=1)
+        while game.battle.realms["blue"].castle.hp > 500:
+            game.step()
+        await run(battle, game, tick_s=0.002)
+
+    async with Host(server.url, key=server.host_key, manifest=MANIFEST, capacity=1) as host:
+        serving = asyncio.create_task(host.serve(play_a_late_game))
+        room = await make_room(bot="Bot-Hard", map=7)
+        async with Player(server.url, room, token=server.token("Ann")) as ann:
+            ann.send({"type": "ready"})
+            await read_until(ann, lambda _: ann.room.result)
+        serving.cancel()
+    assert (ann.room.result.winner, ann.room.result.reason) == ("red", "castle")
+    castles = [unit for unit in ann.world.entities.values() if unit["kind"] == "castle"]
+    assert {castle["side"]: castle["health"] for castle in castles} == {"blue": 0, "red": 100}
