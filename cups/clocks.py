@@ -3,6 +3,7 @@
 from cups.entries import Hat, draw
 from cups.matches import Match
 from cups.record import Closure, Cup, Ruling
+from cups.terms import round_count
 from cups.view import View, in_truth
 
 
@@ -39,11 +40,14 @@ def removed_at(cup: Cup, now: float) -> float | None:
 def next_change_at(cup: Cup, now: float) -> float | None:
     """The next moment at which a clock is due or a result becomes public."""
     truth = in_truth(cup, now)
-    moments = [removed_at(cup, now), *(match.deadline for match in truth.ready)]
+    moments = [match.deadline for match in truth.ready]
     moments += [game.public_at for play in cup.plays.values() for game in play.games]
     if truth.is_active:
         moments += [cup.terms.starts_at, _expires_at(cup)]
-    return min((at for at in moments if at is not None and now < at < float("inf")), default=None)
+    ahead = [at for at in moments if at is not None and now < at < float("inf")]
+    if (removal := removed_at(cup, now)) is not None:
+        ahead.append(removal)  # Even if it is overdue: `advance` cannot remove a cup.
+    return min(ahead, default=None)
 
 
 def _is_due_to_start(cup: Cup, now: float) -> bool:
@@ -60,7 +64,8 @@ def _expires_at(cup: Cup) -> float:
     if cup.terms.preset == "open":
         return float("inf")
     if cup.draw:
-        return cup.draw.at + cup.terms.lifetime_s
+        rounds_s = round_count(cup.terms.format, len(cup.draw.order)) * cup.terms.round_s
+        return cup.draw.at + max(cup.terms.lifetime_s, rounds_s + cup.terms.grace_s)
     return (cup.terms.starts_at or cup.created_at) + cup.terms.unstarted_s
 
 

@@ -10,6 +10,8 @@ from cups.record import BOT_PREFIX, Closure, Cup, Draw, Entry, Person
 from cups.terms import Map, Maps, round_count
 from cups.view import in_truth, seen_by
 
+NEWCOMERS_RATING = 1500
+
 
 @dataclass(frozen=True)
 class Hat:
@@ -43,7 +45,7 @@ def enter(
             f"The delay has been shortened to {cup.live.delay_s:g} s. Enter again to accept that.",
             "delay_s",
         )
-    cup.entries[player.id] = Entry(player.name, accepts_live)
+    cup.entries[player.id] = Entry(player.name, accepts_live, player.rating)
 
 
 def require_confirmed(cup: Cup, player: Person) -> None:
@@ -96,9 +98,10 @@ def draw(cup: Cup, now: float, hat: Hat) -> None:
     """Close the entries, put them in order, seat the bots and draw the random maps."""
     terms, order = cup.terms, list(cup.entries)
     if terms.preset == "open":
+        ratings = {player: hat.ratings.get(player, NEWCOMERS_RATING) for player in order}
         for player, entry in cup.entries.items():
-            entry.rating = hat.ratings[player]
-        order.sort(key=lambda player: -hat.ratings[player])
+            entry.rating = ratings[player]
+        order.sort(key=lambda player: -ratings[player])
     else:
         hat.random.shuffle(order)
     if terms.bot is not None:

@@ -3,9 +3,8 @@
 from dataclasses import replace
 
 from cups.errors import RuleError
-from cups.matches import leading_to
-from cups.record import Cup, Play
-from cups.view import in_truth, seen_by
+from cups.record import Cup, Game, Play
+from cups.view import seen_by
 
 
 def set_live(
@@ -46,6 +45,8 @@ def set_consent(cup: Cup, player: str, accepts: bool, now: float) -> bool:
     cup.live.on = False
     for play in cup.plays.values():
         play.live = play.live and replace(play.live, on=False)
+        for game in play.games:
+            game.stopped = True
     return True
 
 
@@ -56,30 +57,25 @@ def delay_for(cup: Cup, match_id: str) -> float | None:
     return live.delay_s if live.on else None
 
 
-def spoiled_by(cup: Cup, match_id: str, now: float) -> tuple[str, ...]:
-    """The battles of other matches whose secret results a stream of this one would give away."""
-    matches = in_truth(cup, now).matches
-    before, people = leading_to(matches, match_id), set(matches[match_id].people)
-    return tuple(
-        game.battle
-        for match in matches.values()
-        if match.id in before or (match.id != match_id and people.intersection(match.people))
-        for game in match.play.games
-        if game.battle and not game.is_public(now)
-    )
+def is_secret(cup: Cup, battle: str, now: float) -> bool:
+    """Whether the cup holds a result of this battle that is not public yet."""
+    return any(not game.is_public(now) for game in _games_of(cup, battle))
 
 
-def publish(cup: Cup, battle: str, at: float) -> None:
-    """A battle's stream has shown its end, or will show no more: it is public from `at`."""
-    for play in cup.plays.values():
-        for game in play.games:
-            if game.battle == battle and not game.is_public(at):
-                game.public_at = at
+def publish(cup: Cup, battle: str, now: float) -> None:
+    """A battle's stream has shown its end, or will show no more."""
+    for game in _games_of(cup, battle):
+        if not game.is_public(now):
+            game.public_at = now
 
 
 def unveil(play: Play, now: float) -> list[str]:
     """Make a match's games public, and return the battles whose streams must therefore stop."""
     secret = [game for game in play.games if not game.is_public(now)]
     for game in secret:
-        game.public_at = now
+        game.public_at, game.stopped = now, True
     return [battle for battle in (*(game.battle for game in secret), play.battle) if battle]
+
+
+def _games_of(cup: Cup, battle: str) -> list[Game]:
+    return [game for play in cup.plays.values() for game in play.games if game.battle == battle]

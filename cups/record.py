@@ -20,6 +20,7 @@ class Person:
     id: str
     name: str
     confirmed: bool = True
+    rating: float | None = None
 
 
 @dataclass
@@ -27,7 +28,7 @@ class Entry:
     name: str
     accepts_live: bool
     rating: float | None = None
-    """What it was seeded by."""
+    """The one that the player came with; from the start, the one that they were seeded by."""
 
 
 @dataclass
@@ -46,6 +47,8 @@ class Game:
     public_at: float | None
     """None until its stream has shown the end. No wall clock can tell that beforehand."""
     battle: str | None = None
+    stopped: bool = False
+    """The cup stopped its stream, which closed its replay to all but its players."""
 
     def is_public(self, now: float) -> bool:
         return self.public_at is not None and now >= self.public_at
@@ -75,10 +78,10 @@ class Play:
     """When each player first came."""
     waited: dict[str, float] = field(default_factory=dict)
     """When each was last known to be in the room."""
+    present: list[str] = field(default_factory=list)
     proposal: Proposal | None = None
     agreed_at: float | None = None
     """The time at which the two have agreed to play."""
-    room: str | None = None
     in_room: bool = False
     """The series is under way in its room: from the vote until it is won or abandoned."""
     battle: str | None = None

@@ -7,6 +7,7 @@ from cups.errors import RuleError
 from cups.live import unveil
 from cups.matches import Match, following, leading_to
 from cups.record import Cup, Game, Play, Ruling
+from cups.terms import Map
 from cups.view import View, in_truth, seen_by
 
 
@@ -19,22 +20,33 @@ class Encounter:
     map_name: str | None = None
     map_seed: int | None = None
 
+    def is_on(self, ground: Map) -> bool:
+        same_seed = self.map_seed is not None and self.map_seed == ground.seed
+        return same_seed or (self.map_name or "").casefold() == ground.name.casefold()
+
 
 def come(cup: Cup, match_id: str, player: str, now: float) -> None:
-    """The player pressed PLAY or "I am here"."""
+    """The player pressed PLAY."""
     seen_by(cup, player, now).own_match(match_id)
     cup.play(match_id).came.setdefault(player, now)
 
 
+def check_in(cup: Cup, match_id: str, player: str, now: float) -> None:
+    """The player pressed "I am here"."""
+    if cup.terms.preset != "open":
+        raise RuleError("open_only", "Among friends, you come to a match by pressing PLAY.")
+    come(cup, match_id, player, now)
+
+
 def attend(cup: Cup, match_id: str, players: Collection[str], playing: bool, now: float) -> None:
-    """These players are in the match's room or have just left it, and it is `playing` or not."""
+    """These players are now in the match's room, and it is `playing` or not."""
     if (match := _playable(cup, match_id, now)) is None:
         return
     play = cup.play(match_id)
-    for player in match.people:
-        if player in players:
-            play.came.setdefault(player, now)
-            play.waited[player] = now
+    present = [player for player in match.people if player in players]
+    play.waited |= dict.fromkeys([*play.present, *present], now)
+    play.came = dict.fromkeys(present, now) | play.came
+    play.present = present
     play.in_room = playing
     if playing:
         play.live = play.live or replace(cup.live)
@@ -46,10 +58,8 @@ def match_for(cup: Cup, encounter: Encounter, now: float) -> str | None:
     """The match of an `open` cup that this game counts for, if any."""
     if cup.terms.preset != "open":
         return None
-    if only := cup.terms.only_map:
-        by_seed = only.seed is not None and encounter.map_seed is not None
-        if encounter.map_seed != only.seed if by_seed else encounter.map_name != only.name:
-            return None
+    if cup.terms.only_map and not encounter.is_on(cup.terms.only_map):
+        return None
     for match in in_truth(cup, now).ready:
         if set(match.players) == set(encounter.players) and match.ready_at <= encounter.began_at:
             return match.id

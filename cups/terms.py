@@ -19,8 +19,8 @@ POOL_SIZES = range(3, 8)
 class Map:
     name: str
     seed: int | None = None
-    width: float | None = None
-    height: float | None = None
+    width: int | float | None = None
+    height: int | float | None = None
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,9 @@ class Terms:
     seats: int
     round_s: float
     lifetime_s: float
-    """From the start, how long a `friends` cup has to finish, or an `open` one is kept after it."""
+    """The least time that a `friends` cup has to finish; how long an `open` one is kept after."""
+    grace_s: float
+    """What a `friends` cup has to finish, beyond the time of its rounds."""
     unstarted_s: float
     """How long it waits to be started, from its making or its set time."""
     best_of: int = 1

@@ -28,7 +28,12 @@ def make(players=0, preset="open", format="knockout", seats=None, live=True, **t
     if seats is None:
         seats = 8 if format == "league" else max(4, 1 << (players - 1).bit_length())
     lifetime_s = (180 if preset == "open" else 30) * DAY
-    terms = {"round_s": DAY, "lifetime_s": lifetime_s, "unstarted_s": 30 * DAY} | terms
+    terms = {
+        "grace_s": 7 * DAY,
+        "round_s": DAY,
+        "lifetime_s": lifetime_s,
+        "unstarted_s": 30 * DAY,
+    } | terms
     cup = Cup(
         "c", Terms("Cup", "g", preset, format, seats, **terms), person(BOSS), 0, Live(live, 180)
     )

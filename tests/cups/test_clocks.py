@@ -135,6 +135,11 @@ def test_a_friends_cup_ends_as_unfinished():
         assert clocks.next_change_at(cup, 30 * DAY) is None
 
 
+def test_a_long_cup_has_the_time_of_its_rounds_and_a_week():
+    cup = started(8, "friends", "league", round_s=7 * DAY)
+    assert clocks.next_change_at(cup, 49 * DAY) == 56 * DAY
+
+
 def test_open_cups_are_removed_by_age():
     never_started, cancelled, cup = make(2), make(2), started(2)
     entries.cancel(cancelled, BOSS, 5)

@@ -1,5 +1,5 @@
 from cups import entries, live, results
-from tests.cups.making import BOSS, make, match, person, refused, started, win
+from tests.cups.making import BOSS, make, match, person, refused, started
 
 
 def test_a_live_cup_takes_only_players_who_accept():
@@ -48,12 +48,3 @@ def test_taking_consent_back_ends_live_even_for_a_match_under_way():
     results.attend(cup, "W1-1", match(cup, "W1-1").people, True, 1)
     assert live.set_consent(cup, match(cup, "W1-2").people[0], False, 2)
     assert [live.delay_for(cup, key) for key in ("W1-1", "W1-2")] == [None, None]
-
-
-def test_a_stream_waits_behind_the_secret_results_that_led_to_it():
-    cup = started(8)
-    win(cup, "W1-1", 0, now=1, delay_s=100)
-    win(cup, "W1-2", 0, now=1, delay_s=10)
-    win(cup, "W1-3", 0, now=1, delay_s=100)
-    assert live.spoiled_by(cup, "W2-1", 5) == ("W1-1#1", "W1-2#1")
-    assert live.spoiled_by(cup, "W2-1", 50) == ("W1-1#1",)

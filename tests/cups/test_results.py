@@ -52,8 +52,8 @@ def test_a_cup_that_names_a_map_counts_only_games_on_it():
     def counts(name, seed=None):
         return results.match_for(cup, Encounter(("p1", "p2"), 1, name, seed), 2) is not None
 
-    assert [counts("Ford"), counts("Seed 7", 7)] == [True, True]
-    assert [counts("Moor"), counts(None), counts("Ford", 8)] == [False, False, False]
+    assert [counts("ford"), counts("Seed 7", 7)] == [True, True]
+    assert [counts("Moor"), counts(None), counts("Moor", 8)] == [False, False, False]
 
 
 def test_an_open_cups_organiser_awards_any_ready_match():
@@ -73,8 +73,8 @@ def test_an_open_cups_organiser_awards_any_ready_match():
 def test_among_friends_only_a_late_match_is_awarded():
     cup = started(4, "friends")
     blue, red = match(cup, "W1-1").players
-    results.attend(cup, "W1-1", [blue], False, 10)
-    results.attend(cup, "W1-1", [red], False, 20)
+    for present, now in (([blue], 5), ([], 10), ([red], 20)):
+        results.attend(cup, "W1-1", present, False, now)
     with refused("not_late"):
         results.award(cup, "W1-1", BOSS, red, DAY - 1)
     assert match(cup, "W1-1").play.waited == {blue: 10, red: 20}

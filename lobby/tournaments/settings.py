@@ -1,0 +1,57 @@
+"""What the operator decides about cups."""
+
+from pydantic import Field
+
+from relay import RelaySettings
+
+_DAY_S = 86_400
+
+
+class CupSettings(RelaySettings):
+    """The clocks and limits of cups. A cup keeps the clocks that it was made with."""
+
+    cup_round_days: int = Field(
+        3, ge=1, description="Days a round among friends, unless the organiser chooses."
+    )
+    cup_max_round_days: int = Field(7, ge=1, description="The most days that a round may have.")
+    cup_min_round_minutes: float = Field(
+        10, gt=0, description="The shortest round of a same-day cup."
+    )
+    cup_max_round_minutes: float = Field(
+        240, gt=0, description="The longest round of a same-day cup."
+    )
+    cup_match_s: float = Field(_DAY_S, gt=0, description="The clock of a match in an open cup.")
+    cup_start_within_s: float = Field(
+        30 * _DAY_S, gt=0, description="How far ahead a cup's start may be set."
+    )
+    cup_notice_s: float = Field(
+        900, ge=0, description="How far ahead a time proposed for a match must be."
+    )
+    cup_grace_s: float = Field(
+        7 * _DAY_S, ge=0, description="What a cup among friends has to finish beyond its rounds."
+    )
+    cup_lifetime_s: float = Field(
+        30 * _DAY_S, gt=0, description="The least time before a cup among friends is Unfinished."
+    )
+    cup_unstarted_s: float = Field(
+        30 * _DAY_S,
+        gt=0,
+        description="When a cup that never started is removed (open) or Unfinished (friends).",
+    )
+    cup_kept_s: float = Field(
+        180 * _DAY_S,
+        gt=0,
+        description="How long a finished open cup is kept, and a report's id remembered.",
+    )
+    cups_organised: int = Field(
+        3, ge=0, description="How many cups among friends one player may organise at once."
+    )
+    cups_played: int = Field(
+        5, ge=0, description="How many cups among friends one player may play in at once."
+    )
+    cups_open: int = Field(
+        3, ge=0, description="How many of one organiser's open cups may take entries at once."
+    )
+    cups_per_hour: int = Field(
+        5, ge=0, description="How many open cups one player may make in an hour."
+    )

@@ -1,0 +1,178 @@
+"""Every reading of a cup. Each goes through `seen_by`, and nothing here sees more than that."""
+
+from dataclasses import asdict
+from typing import Any
+
+from cups import terms
+from cups.matches import Match, Slot
+from cups.record import Game
+from cups.results import objection_to_award
+from cups.view import State, View, seen_by
+from lobby.maps import Map
+from lobby.matches import Rooms
+from lobby.store import Store
+from lobby.tournaments import sheets, shelf
+from lobby.tournaments.keeper import Keeper, load
+from lobby.tournaments.news import moment, utc
+from relay import Origin
+
+PAGE_SIZE = 12
+
+
+class Showcase:
+    """Cups as one viewer may know them. None is the public."""
+
+    def __init__(self, store: Store, keeper: Keeper, rooms: Rooms, origin: Origin) -> None:
+        self._store = store
+        self._keeper = keeper
+        self._rooms = rooms
+        self._origin = origin
+
+    async def cup(self, cup_id: str, viewer: str | None) -> sheets.CupSheet:
+        view = seen_by(await load(self._store, cup_id), viewer, self._keeper.clock())
+        rules, maps, seeds = view.terms, view.maps, _seeds(view)
+        return sheets.CupSheet(
+            **_summary(view),
+            fewest_players=rules.fewest_players,
+            start_when_full=rules.start_when_full,
+            best_of=rules.best_of,
+            round_s=rules.round_s,
+            options=rules.options,
+            bot=rules.bot,
+            map=_map(rules.only_map if rules.preset == "open" else maps.main),
+            round_maps={number: _map(own) for number, own in sorted(maps.rounds.items())},
+            pool=[_map(entry) for entry in maps.pool],
+            vetoes=maps.vetoes,
+            live=view.live.on,
+            delay_s=view.live.delay_s,
+            listed=view.live.listed,
+            entries=[
+                sheets.Entrant(
+                    id=player,
+                    name=entry.name,
+                    accept_live=entry.accepts_live,
+                    withdrawn=player in view.withdrawn,
+                    seed=seeds.get(player),
+                    rating=entry.rating if seeds and rules.preset == "open" else None,
+                )
+                for player, entry in view.entries.items()
+            ],
+            matches=[self._match(view, match, seeds) for match in view.matches.values()],
+            table=[
+                sheets.TableRow(id=row.entrant, name=view.name_of(row.entrant), **asdict(row))
+                for row in view.table
+            ],
+            still_in=view.is_in(viewer),
+        )
+
+    async def listed(
+        self, game: str, state: State, viewer: str | None, page: int
+    ) -> sheets.CupList:
+        """A page of the `open` cups that the public knows to be in this state."""
+        cups = await shelf.listed(self._store, game, state, PAGE_SIZE + 1, (page - 1) * PAGE_SIZE)
+        views = [seen_by(cup, viewer, self._keeper.clock()) for cup in cups[:PAGE_SIZE]]
+        summaries = [sheets.CupSummary(**_summary(view)) for view in views]
+        return sheets.CupList(cups=summaries, more=len(cups) > PAGE_SIZE)
+
+    async def mine(self, player: str, page: int = 1) -> sheets.MyCupList:
+        """A page of the cups that a player organises or has entered, the active ones first."""
+        cups = await shelf.of_member(self._store, player, PAGE_SIZE + 1, (page - 1) * PAGE_SIZE)
+        views = [seen_by(cup, player, self._keeper.clock()) for cup in cups[:PAGE_SIZE]]
+        return sheets.MyCupList(cups=list(map(self._my_cup, views)), more=len(cups) > PAGE_SIZE)
+
+    async def council(self, player: str) -> list[sheets.MyCup]:
+        """The player's cups in which there is something to play or to watch now."""
+        cups = await shelf.active(self._store, player, limit=4 * PAGE_SIZE)
+        mine = [self._my_cup(seen_by(cup, player, self._keeper.clock())) for cup in cups]
+        return [cup for cup in mine if cup.matches]
+
+    def _my_cup(self, view: View) -> sheets.MyCup:
+        seeds = _seeds(view)
+        matches = [m for m in view.ready if view.viewer in m.people or self._stream(view, m)]
+        return sheets.MyCup(
+            **_summary(view), matches=[self._match(view, match, seeds) for match in matches]
+        )
+
+    def _match(self, view: View, match: Match, seeds: dict[str, int]) -> sheets.CupMatch:
+        play, is_on = match.play, match.state == "ready" and view.state == "running"
+        is_own = is_on and view.viewer in match.people
+        attendance = self._rooms.attendance(view.id, match.id) if is_own else None
+        proposal = None
+        if is_own and play.proposal and (ahead := [t for t in play.proposal.times if t > view.now]):
+            proposal = sheets.ProposedTimes(by=play.proposal.by, times=list(map(utc, ahead)))
+        blue, red = (_slot(view, match, slot, seeds) for slot in match.slots)
+        return sheets.CupMatch(
+            id=match.id,
+            section=match.section,
+            round=match.round,
+            round_name=view.round_name(match),
+            players=match.players,
+            slots=(blue, red),
+            state=match.state,
+            winner=match.winner,
+            score=match.score,
+            decided_by=match.decided_by,
+            deadline=moment(match.deadline),
+            late=view.is_late(match),
+            playing=is_on and play.under_way,
+            games=[_game(view, match, game) for game in play.games],
+            stream=self._stream(view, match) if is_on else None,
+            agreed_at=moment(play.agreed_at) if is_on else None,
+            proposal=proposal,
+            rival_waiting=bool(attendance and attendance.present - {view.viewer}),
+            awardable=view.viewer == view.organiser.id and not objection_to_award(view, match),
+        )
+
+    def _stream(self, view: View, match: Match) -> sheets.MatchStream | None:
+        battle = match.play.battle
+        standing = self._origin.standing(battle) if battle else None
+        if battle is None or standing is None or not standing.on_air or view.viewer in match.people:
+            return None
+        return sheets.MatchStream(battle=battle, url=f"/watch/{battle}", watching=standing.watching)
+
+
+def _summary(view: View) -> dict[str, Any]:
+    return {
+        "id": view.id,
+        "name": view.terms.name,
+        "game": view.terms.game,
+        "preset": view.terms.preset,
+        "format": view.terms.format,
+        "seats": view.terms.seats,
+        "entered": len(view.entries),
+        "organiser": sheets.Named(id=view.organiser.id, name=view.organiser.name),
+        "state": view.state,
+        "champion": view.champion,
+        "champion_name": view.champion and view.name_of(view.champion),
+        "created_at": moment(view.created_at),
+        "starts_at": moment(view.terms.starts_at),
+        "started_at": moment(view.started_at),
+        "ended_at": moment(view.ended_at),
+    }
+
+
+def _seeds(view: View) -> dict[str, int]:
+    return {entrant: seed for seed, entrant in enumerate(view.order, 1)}
+
+
+def _slot(view: View, match: Match, slot: Slot, seeds: dict[str, int]) -> sheets.MatchSlot:
+    shown = sheets.MatchSlot(kind=slot.kind)
+    if slot.source:
+        shown.match, shown.takes = slot.source.match, slot.source.takes
+    if entrant := slot.entrant:
+        shown.id, shown.name, shown.seed = entrant, view.name_of(entrant), seeds[entrant]
+        shown.withdrawn = entrant in view.withdrawn
+        shown.came = entrant in match.play.came
+        shown.waited_at = moment(match.play.waited.get(entrant))
+    return shown
+
+
+def _game(view: View, match: Match, game: Game) -> sheets.MatchGame:
+    was_live = game.public_at is not None and game.public_at > game.ended_at
+    is_open = view.viewer in match.people or (was_live and not game.stopped)
+    url = f"/watch/{game.battle}" if game.battle and is_open else None
+    return sheets.MatchGame(winner=game.winner, replay_url=url)
+
+
+def _map(ground: terms.Map | None) -> Map | None:
+    return Map(**asdict(ground)) if ground else None

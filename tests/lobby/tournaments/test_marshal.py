@@ -1,0 +1,112 @@
+import asyncio
+
+from tests.lobby.tournaments.grounds import BOSS, DAY, phase, until
+
+
+async def test_an_eight_seat_best_of_three_with_a_vote_is_played_to_its_champion(grounds):
+    host = await grounds.connect_host()
+    terms = {"best_of": 3, "pool": ["random"] * 5, "vetoes": 2, "options": {"level": 2}}
+    cup = await grounds.make("abcdefgh", preset="friends", seats=8, delay_s=0.3, **terms)
+    pool = [entry["seed"] for entry in (await cup.read())["pool"]]
+    assert len(set(pool)) == 5
+
+    async def play(match_id):
+        """The later letter wins, 2-1."""
+        players = (await cup.until(match_id, state="ready"))["players"]
+        seats = [await cup.sit(match_id, player) for player in players]
+        for seat, vetoes in zip(seats, ([0, 1], [2, 4]), strict=True):
+            await phase(seat, "veto")
+            await seat.send("veto", maps=vetoes)
+        better, worse = ("blue", "red") if players[0] > players[1] else ("red", "blue")
+        for winner in (better, worse, better):
+            battle = await grounds.muster(seats)
+            start = next(start for start in host.all("start") if start["battle"] == battle)
+            assert [start["players"][side]["id"] for side in ("blue", "red")] == players
+            assert (start["map"]["seed"], start["options"]["level"]) == (pool[3], 2)
+            await host.end(battle, winner)
+        assert (await phase(seats[0], "game_over"))["winner"] == better
+
+    await asyncio.gather(*(play(match["id"]) for match in (await cup.read())["matches"]))
+    await cup.until("W3-1", state="decided")
+    ended = await cup.read()
+    assert (ended["state"], ended["champion"]) == ("finished", "h")
+    assert all(sorted(match["score"]) == [1, 2] for match in ended["matches"])
+    games = (await grounds.call("GET", "/api/history", as_="h"))["games"]
+    assert [(game["cup"]["name"], game["cup"]["round"]) for game in games[::3]] == [
+        ("The Cup", name) for name in ("Final", "Semi-finals", "Quarter-finals")
+    ]
+    assert {game["rating_change"] for game in games} == {None}
+
+
+async def test_play_opens_the_match_against_the_bot_at_once_on_its_rounds_map(grounds):
+    host = await grounds.connect_host()
+    terms = {"bot": "Bot-Hard", "map": 1, "round_maps": {1: 2}, "live": False}
+    cup = await grounds.started("abc", preset="friends", **terms)
+    _, battle = await cup.begin("W1-1")
+    (start,) = host.all("start")
+    assert (start["players"]["red"]["bot"], start["map"]["seed"]) == ("Bot-Hard", 2)
+    await host.end(battle, "red")
+    assert (await cup.match("W2-1"))["slots"][0]["kind"] == "bot"
+
+
+async def test_a_rival_sees_who_waits_and_everyone_when_they_last_did(grounds):
+    cup = await grounds.started("ab")
+    seat = await cup.sit("W1-1", "a")
+    await cup.until("W1-1", "b", rival_waiting=True)
+    assert not (await cup.match("W1-1", "a"))["rival_waiting"]
+    assert not (await cup.match("W1-1"))["rival_waiting"]
+
+    async def last_waited():
+        return (await cup.match("W1-1"))["slots"][0]["waited_at"]
+
+    entered = await until(last_waited)
+    await seat.close()
+
+    async def has_left():
+        return await last_waited() > entered
+
+    await until(has_left)
+
+
+async def test_a_private_match_between_the_two_counts_in_an_open_cup(grounds):
+    host, cup = await grounds.connect_host(), await grounds.started("ab")
+    room = (await grounds.call("POST", "/api/rooms", as_="b"))["id"]
+    seats = [await grounds.clients.socket(grounds, f"/ws/play/{room}") for _ in range(2)]
+    for seat, player in zip(seats, "ba", strict=True):
+        await seat.send("hello", token=grounds.token(player))
+        await seat.next("room")
+    await host.end(await grounds.muster(seats), "blue")
+    assert (await cup.read())["champion"] == "b"
+
+
+async def test_a_battle_outlives_its_deadline_and_a_restart(calendar, grounds):
+    await grounds.connect_host()
+    cup = await grounds.started("ab")
+    battle = await grounds.open_battle("a", "b", 0.3)
+    await cup.until("W1-1", playing=True)
+    await calendar.skip(grounds, 1)
+    host = await grounds.connect_host()
+    await host.send("resume", battle=battle)
+    await host.next("resumed")
+    calendar.ahead_s = DAY + 1
+    await cup.post("matches/W1-1/here", as_="a")  # Any action fires the clocks that are due.
+    await host.end(battle, "red")
+    assert (await cup.until("W1-1", state="decided"))["winner"] == "b"
+
+
+async def test_live_lists_a_cup_for_its_members_or_if_listed_for_everyone(grounds):
+    await grounds.connect_host()
+    cup = await grounds.started("abcd", preset="friends")
+    _, battle = await cup.begin("W1-1")
+    player, member = [(await cup.match(key))["players"][0] for key in ("W1-1", "W1-2")]
+    await until(lambda: grounds.live(BOSS))
+    lists = [await grounds.live(viewer) for viewer in (member, player, "stranger", None)]
+    assert lists == [[battle], [], [], []]
+    await grounds.call("PATCH", cup.path, {"listed": True}, as_=BOSS)
+    assert await grounds.live() == [battle]
+
+    await (await grounds.clients.spectator(grounds, battle)).next("hello")
+    await cup.until("W1-1", stream={"battle": battle, "url": f"/watch/{battle}", "watching": 1})
+    assert (await cup.match("W1-1", player))["stream"] is None
+    (card,) = (await grounds.call("GET", "/api/cups/mine", as_=member))["cups"]
+    assert [bool(match["stream"]) for match in card["matches"]] == [True, False]

@@ -1,0 +1,88 @@
+import asyncio
+from datetime import UTC, datetime, timedelta
+
+
+async def test_reports_take_a_double_elimination_through_its_reset(grounds):
+    cup = await grounds.started("abc", format="double")
+    bye, first, second = (await cup.read())["matches"][:3]
+    assert (bye["state"], bye["players"], bye["slots"][1]["kind"]) == ("bye", ["a", None], "bye")
+    assert (first["section"], first["round"], first["state"]) == ("W", 1, "ready")
+    assert (second["state"], second["slots"][1]["match"]) == ("waiting", first["id"])
+    for winner, loser in ("bc", "ab", "cb", "ca", "ca"):
+        assert len((await grounds.report(winner, loser))["counted"]) == 1
+    ended = await cup.read()
+    assert (ended["state"], ended["champion"]) == ("finished", "c")
+    assert [m["round"] for m in ended["matches"] if m["section"] == "F"] == [1, 2]
+
+
+async def test_a_report_counts_once_even_across_a_restart(grounds):
+    cup = await grounds.started("ab", format="double")
+    answers = await asyncio.gather(
+        *(grounds.report("a", "b", id="g", battle="x") for _ in range(3))
+    )
+    assert sorted(answer["repeated"] for answer in answers) == [False, True, True]
+    await grounds.stop()
+    await grounds.start()
+    assert (await grounds.report("a", "b", id="g"))["repeated"]
+    assert (await grounds.report("a", "b", battle="x"))["repeated"]
+    assert (await grounds.report("b", "a", id="g")).refusal == (409, "report_conflict")
+    assert (await cup.match("F1"))["state"] == "ready"
+
+
+async def test_a_report_counts_in_every_open_cup_that_it_fits(grounds):
+    early = await grounds.report("b", "a", id="early")
+    plain, ford, other_game, friends = [
+        await grounds.started("ab"),
+        await grounds.started("ab", map="The Ford"),
+        await grounds.started("ab", game="chess"),
+        await grounds.started("abc", preset="friends", format="league"),
+    ]
+    yesterday = (datetime.now(UTC) - timedelta(days=1)).isoformat()
+    for ignored in (
+        early,
+        await grounds.report("b", "a", id="early"),
+        await grounds.report("b", "a", began_at=yesterday),
+        await grounds.report("b", "stranger"),
+    ):
+        assert ignored["counted"] == []
+    await grounds.report("b", "a", winner=None)
+    assert (await plain.read())["state"] == "running"
+    again = await grounds.started("ab", map=77)
+    counted = (await grounds.report("a", "b", map={"name": "the ford", "seed": 77}))["counted"]
+    assert {each["cup"] for each in counted} == {plain.id, ford.id, again.id}
+    assert [(await cup.read())["state"] for cup in (other_game, friends)] == ["running"] * 2
+
+
+async def test_only_a_host_reports_and_only_sense(grounds):
+    report = {"id": "g", "players": ["a", "b"], "winner": "a"}
+    assert (await grounds.call("POST", "/api/reports", report, as_="a")).status == 401
+    for field, fields in (
+        ("winner", {"winner": "c"}),
+        ("players", {"players": ["a", "a"]}),
+        ("players.0", {"players": [1, "a"]}),
+        ("began_at", {"began_at": "2030-01-01T10:00"}),
+    ):
+        answer = await grounds.report("a", "b", **fields)
+        assert (answer.status, answer["field"]) == (422, field)
+
+
+async def test_a_hosts_end_is_a_report_and_counts_once_with_it(grounds):
+    host, cup = await grounds.connect_host(), await grounds.started("ab", format="double")
+    battle = await grounds.open_battle("b", "a", 0.3)
+    await host.end(battle, "blue")
+    assert (await grounds.report("b", "a", battle=battle))["repeated"]
+    await cup.until("W1-1", winner="b")
+    assert (await cup.match("F1"))["state"] == "ready"
+
+
+async def test_a_report_sent_ahead_of_its_battles_end_waits_for_the_stream(grounds):
+    host, cup = await grounds.connect_host(), await grounds.started("ab", format="double")
+    battle = await grounds.open_battle("a", "b")
+    await cup.until("W1-1", playing=True)
+    await grounds.report("b", "a")
+    assert (await cup.match("W1-1", "a"))["winner"] == "b"
+    assert (await cup.match("W1-1"))["winner"] is None
+    await host.send("stop_live", battle=battle)
+    await host.end(battle, "red")
+    await cup.until("W1-1", winner="b")
+    assert (await cup.match("F1"))["state"] == "ready"

@@ -1,0 +1,97 @@
+"""No spoilers, through every route that reads a cup."""
+
+import re
+
+from tests.lobby.tournaments.grounds import BOSS, until
+
+
+async def everything(grounds, cup, viewers):
+    """Every page and list that says anything of a cup, for each viewer."""
+    paths = [cup.path, f"/cups/{cup.id}", f"/cups/{cup.id}/tv", "/cups", "/cups/mine"]
+    paths += ["/cups/council", "/api/cups/mine", f"{cup.path}/matches/W2-1/calendar.ics"]
+    paths += [f"/api/cups?state={state}" for state in ("running", "finished")]
+    seen = {}
+    for viewer in viewers:
+        for path in paths:
+            answer = await grounds.call("GET", path, as_=viewer)
+            seen[viewer, path] = answer.status, answer.body
+        seen[viewer, "live"] = await grounds.live(viewer)
+    return seen
+
+
+async def test_a_secret_final_changes_nothing_that_anyone_else_can_read(open_grounds, receiver):
+    grounds = await open_grounds(webhook_urls=[receiver.url])
+    host, cup = await grounds.connect_host(), await grounds.started("abc", listed=True)
+    await grounds.report("b", "c")
+    _, battle = await cup.begin("W2-1")
+    await until(grounds.live)
+    before = await everything(grounds, cup, (None, BOSS, "c"))
+    await host.end(battle, "red")
+    assert (await cup.read("a"))["champion"] == "b"
+    assert await everything(grounds, cup, (None, BOSS, "c")) == before
+
+    await grounds.stop()
+    await grounds.start()
+    assert await everything(grounds, cup, (None, BOSS, "c")) == before
+    assert "champion" not in [hook["type"] for hook in receiver.webhooks]
+    assert {hook["data"]["match"] for hook in await receiver.until(1, "result")} == {"W1-2"}
+
+    await cup.consent("c", False)
+    await cup.until("W2-1", winner="b")
+    (listed,) = (await grounds.call("GET", "/api/cups?state=finished"))["cups"]
+    (hook,) = await receiver.until(1, "champion")
+    assert listed["champion"] == hook["data"]["winner"] == "b"
+
+
+async def test_the_next_match_is_hidden_from_all_but_its_players(grounds):
+    host, cup = await grounds.connect_host(), await grounds.started("abc")
+    first = await grounds.open_battle("b", "c")
+    await cup.until("W1-2", playing=True)
+    before = await everything(grounds, cup, (None, BOSS))
+    await host.end(first, "red")
+    assert (await cup.match("W2-1", "a"))["players"] == ["a", "c"]
+    assert (await cup.match("W1-2", "a"))["winner"] is None
+
+    await cup.post("matches/W2-1/here", as_="a")
+    final = await grounds.open_battle("a", "c", 0.3)
+    await cup.until("W2-1", "a", playing=True)
+    assert await everything(grounds, cup, (None, BOSS)) == before
+    await host.end(final, "blue")
+    await cup.until("W2-1", "b", winner="a")
+    assert await everything(grounds, cup, (None, BOSS)) == before
+    award = await cup.post("matches/W2-1/award", {"winner": "c"})
+    assert award.refusal == (409, "match_not_ready")
+
+
+async def test_a_page_is_sent_again_only_when_its_viewer_would_see_a_change(grounds):
+    cup = await grounds.started("ab")
+
+    async def version(viewer):
+        page = await grounds.call("GET", f"/cups/{cup.id}", as_=viewer)
+        return re.search(r'data-version="(.*?)"', page.body)[1]
+
+    versions = {viewer: await version(viewer) for viewer in (None, "b")}
+    await cup.sit("W1-1", "a")
+    await cup.until("W1-1", "b", rival_waiting=True)
+    for viewer, since in versions.items():
+
+        async def has_changed(viewer=viewer, since=since):
+            answer = await grounds.call("GET", f"/cups/{cup.id}?since={since}", as_=viewer)
+            return answer.status == 200
+
+        await until(has_changed)
+    current = await version("b")
+    assert (await grounds.call("GET", f"/cups/{cup.id}?since={current}", as_="b")).status == 204
+
+
+async def test_only_open_cups_are_listed_by_state_and_in_pages(grounds):
+    await grounds.make(preset="friends")
+    running = await grounds.started("ab")
+    made = [(await grounds.make(as_=f"boss{number}")).id for number in range(13)]
+    first, second, under_way = [
+        await grounds.call("GET", f"/api/cups{query}")
+        for query in ("", "?page=2", "?state=running")
+    ]
+    assert [cup["id"] for cup in first["cups"] + second["cups"]] == made[::-1]
+    assert (first["more"], second["more"]) == (True, False)
+    assert [cup["id"] for cup in under_way["cups"]] == [running.id]
