@@ -1,12 +1,17 @@
 """One mark for a fight, however many blows it has."""
 
+from dataclasses import dataclass
 from typing import TypedDict
 
-from director.screen import Screen
+from director.screen import Place, Screen
 
-QUIET_MS = 10_000
+QUIET_MS = 8000
 """After this long without a blow nearby, the next one begins a new fight."""
-MAX_MARKS_A_SPELL = 12
+REACH = 2.0
+"""A fight that has moved this many half screens from its mark is another fight."""
+MARK_GAP_MS = 4000
+MARK_BURST = 12
+"""A kind makes at most this many marks at once, and then one in each gap."""
 MAX_CELLS = 4096
 
 
@@ -19,39 +24,50 @@ class Mark(TypedDict):
     kind: str
 
 
+@dataclass(slots=True)
+class _Cell:
+    """A square of the map in which one kind of fight is going on."""
+
+    quiet_at: float
+    marked: Place
+
+
 class Marker:
     """Remembers, on a coarse grid, where each kind of fight is still going on."""
 
     def __init__(self, screen: Screen) -> None:
+        self._screen = screen
         self._cell_size = max(screen.width, screen.height) / 2
-        self._over_at: dict[tuple[str, float, float], float] = {}
-        self._spell_ends_at: float = 0
-        self._marks_left = 0
+        self._cells: dict[tuple[str, float, float], _Cell] = {}
+        self._sweep_at: float = 0
+        self._booked_until: dict[str, float] = {}
 
     def begins_fight(self, t: float, x: float, y: float, kind: str) -> bool:
         """Note a blow, and say whether it is the first of its fight."""
-        column, row = x // self._cell_size, y // self._cell_size
-        cell = (kind, column, row)
-        if self._over_at.get(cell, t) > t:
-            self._over_at[cell] = t + QUIET_MS
+        key = (kind, x // self._cell_size, y // self._cell_size)
+        cell = self._cells.get(key)
+        if cell and cell.quiet_at > t:
+            cell.quiet_at = t + QUIET_MS
             return False
-        if t >= self._spell_ends_at:
-            self._begin_spell(t)
-        if len(self._over_at) >= MAX_CELLS:
+        if t >= self._sweep_at:
+            self._cells = {key: cell for key, cell in self._cells.items() if cell.quiet_at > t}
+            self._sweep_at = t + QUIET_MS
+        if len(self._cells) >= MAX_CELLS:
             return False
-        begins = self._marks_left > 0 and not self._fought_near(t, kind, column, row)
-        self._over_at[cell] = t + QUIET_MS
-        self._marks_left -= begins
-        return begins
+        marked = self._mark_nearby(t, (x, y), *key)
+        self._cells[key] = _Cell(t + QUIET_MS, marked or (x, y))
+        booked_until = max(t, self._booked_until.get(kind, t)) + MARK_GAP_MS
+        if marked or booked_until > t + MARK_BURST * MARK_GAP_MS:
+            return False
+        self._booked_until[kind] = booked_until
+        return True
 
-    def _fought_near(self, t: float, kind: str, column: float, row: float) -> bool:
+    def _mark_nearby(
+        self, t: float, place: Place, kind: str, column: float, row: float
+    ) -> Place | None:
         for across in (column, column - 1, column + 1):
             for down in (row - 1, row, row + 1):
-                if self._over_at.get((kind, across, down), t) > t:
-                    return True
-        return False
-
-    def _begin_spell(self, t: float) -> None:
-        self._over_at = {cell: at for cell, at in self._over_at.items() if at > t}
-        self._spell_ends_at = t + QUIET_MS
-        self._marks_left = MAX_MARKS_A_SPELL
+                cell = self._cells.get((kind, across, down))
+                if cell and cell.quiet_at > t and self._screen.apart(cell.marked, place) <= REACH:
+                    return cell.marked
+        return None

@@ -1,5 +1,6 @@
 import json
 import tracemalloc
+from collections import Counter
 from itertools import pairwise
 from random import Random
 
@@ -35,8 +36,18 @@ def jumps(shots):
 
 
 def test_a_long_fight_that_drifts_has_one_mark():
-    marks, _ = film(lambda t: [hit(500 + t / 100, 500)] * 3, 60_000)
+    marks, _ = film(lambda t: [hit(500 + t / 200, 500)] * 3, 60_000)
     assert marks == [{"t": 0, "x": 500, "y": 500, "kind": "battle"}]
+
+
+def test_a_front_that_has_moved_a_whole_screen_is_marked_again():
+    marks, _ = film(lambda t: [hit(t / 100, 500)], 60_000)
+    assert [mark["x"] for mark in marks] == [0, 480]
+
+
+def test_a_flood_of_fights_makes_few_marks_and_drowns_no_other_kind():
+    marks, _ = film(lambda t: [hit(t * 9, 0), hit(0, 0, kind="castle_hit" * (t > 50_000))], 60_000)
+    assert Counter(mark["kind"] for mark in marks) == {"battle": 12 + 14, "castle": 1}
 
 
 def test_a_fight_elsewhere_or_after_a_lull_has_its_own_mark():

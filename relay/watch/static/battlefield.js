@@ -9,6 +9,7 @@ import { emptyScene, guarded, loadRenderer } from "./field/renderer.js";
 import { beginPicture, isolated } from "./field/surface.js";
 
 const UPDATE_MS = 100;
+const STILL_MS = 300;
 const NO_CONTROLS = Object.fromEntries(
   ["tap", "dragStart", "dragMove", "dragEnd", "hover", "key", "update", "draw", "rejected", "destroy"].map((name) => [name, () => {}]),
 );
@@ -41,6 +42,8 @@ export class Battlefield {
   #anyPlaced = false;
   #drawnAt = performance.now();
   #updatedAt = 0;
+  #playedMs = 0;
+  #picture = "";
   #request;
 
   static async create(canvas, battle) {
@@ -72,10 +75,11 @@ export class Battlefield {
     this.#view = view;
     this.#cutDue = true;
     this.#unsubscribe = [
-      source.on("event", (event) => this.#painter.add(event)),
+      source.on("event", (event) => this.#painter.add(event, this.#playedMs)),
       source.on("jump", () => {
         this.#painter.forget();
         this.#cutDue = true;
+        this.#picture = "";
       }),
     ];
   }
@@ -173,9 +177,16 @@ export class Battlefield {
     camera.advance(elapsedMs);
     const view = this.#view ?? source?.view ?? "all";
     Object.assign(scene, { entities, state, view, t: t ?? 0, scale: camera.scale, bounds: camera.bounds });
+    this.#playedMs += source?.paused ? 0 : elapsedMs * (source?.speed ?? 1);
+
+    // A still picture, as in a long "Starts in…", is not worth a phone's battery.
+    const picture = `${t} ${view} ${camera.width} ${camera.height} ${Object.values(scene.bounds).map(Math.fround)}`;
+    const still = picture === this.#picture && this.#controls === NO_CONTROLS && !this.#painter.animating;
+    if (still && now - this.#updatedAt < STILL_MS) return;
+    this.#picture = picture;
 
     const ctx = beginPicture(this.#canvas, camera);
-    this.#painter.paint(ctx, scene, placed, source?.paused ? 0 : elapsedMs * (source?.speed ?? 1));
+    this.#painter.paint(ctx, scene, placed, this.#playedMs);
     isolated(ctx, () => this.#controls.draw(ctx, scene));
     if (now - this.#updatedAt < UPDATE_MS) return;
     this.#updatedAt = now;

@@ -19,9 +19,9 @@ function makeCard({ battle, map, renderer, players }) {
   return card;
 }
 
-function fillCard(card, { game, players, map, watching, delay_s, caption }) {
+function fillCard(card, { game, title, players, map, watching, delay_s, caption }) {
   const texts = {
-    caption: [caption || label(game), map?.name].filter(Boolean).join(" · "),
+    caption: [caption || title || label(game), map?.name].filter(Boolean).join(" · "),
     blue: playerName(players, "blue"),
     red: playerName(players, "red"),
     watching: `${watching} watching`,

@@ -3,7 +3,7 @@
 const GLIDE_MS = 190;
 const ZOOM_MS = 110;
 const MAX_ZOOM = 4;
-// The camera may look this far past the map's edge, so that what stands there is not cut off.
+// Left around the whole map, so that what stands on its edge is not cut off.
 const MARGIN_PX = 12;
 
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
@@ -116,7 +116,7 @@ export class Camera {
 
   #bounded({ x, y }) {
     const along = (value, start, length, canvasPx) => {
-      const play = Math.max(0, length / 2 - (canvasPx / 2 - MARGIN_PX) / this.scale);
+      const play = Math.max(0, length / 2 - canvasPx / 2 / this.scale);
       return clamp(value, start + length / 2 - play, start + length / 2 + play);
     };
     const { left, top, width, height } = this.#extent;

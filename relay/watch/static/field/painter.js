@@ -25,9 +25,14 @@ export class Painter {
     return this.#effects.map(({ event }) => event);
   }
 
-  add(event) {
+  get animating() {
+    return this.#effects.length > 0;
+  }
+
+  /** Times are of play: they stand still in a pause, and run fast in a fast replay. */
+  add(event, nowMs) {
     if (!isPlaced(event)) return;
-    this.#effects.push({ event, bornMs: this.#nowMs, lifeMs: this.#renderer.eventMs(event) ?? 600 });
+    this.#effects.push({ event, bornMs: nowMs, lifeMs: this.#renderer.eventMs(event) ?? 600 });
     if (this.#effects.length > MAX_EFFECTS) this.#effects.shift();
   }
 
@@ -37,10 +42,10 @@ export class Painter {
     this.#motions.clear();
   }
 
-  /** `placed` are the scene's entities that have a position; `playedMs` is 0 in a pause. */
-  paint(ctx, scene, placed, playedMs) {
+  /** `placed` are the scene's entities that have a position. */
+  paint(ctx, scene, placed, nowMs) {
     const renderer = this.#renderer;
-    this.#nowMs += playedMs;
+    this.#nowMs = nowMs;
     this.#trackMotion(placed);
     this.#effects = this.#effects.filter(({ bornMs, lifeMs }) => this.#nowMs < bornMs + lifeMs);
 

@@ -22,7 +22,7 @@ export function wakeOnHand(viewer) {
     clearTimeout(timer);
     timer = setTimeout(() => viewer.classList.remove("awake"), AWAKE_MS);
   };
-  for (const type of ["pointermove", "pointerup", "keydown"]) addEventListener(type, wake);
+  for (const type of ["pointermove", "click", "keydown"]) addEventListener(type, wake);
 }
 
 export function setUpDialogs(viewer) {

@@ -12,14 +12,13 @@ const REFUSALS = {
 
 const countdown = (ms) => (ms > 0 ? clockText(ms + 999) : "");
 
-function ending({ result: { winner, reason, next }, hello }, nextInMs) {
+function ending({ result: { winner, reason, next }, hello, t }, nextInMs) {
+  const facts = [`After ${clockText(t)}`, reason && label(reason), nextInMs !== null && `Next game in ${Math.ceil(nextInMs / 1000)} s`];
   return {
     // The isolates keep a name in a right-to-left script from turning the sentence round.
     title: winner ? `\u2068${playerName(hello.players, winner)}\u2069 wins` : "No winner",
     side: winner,
-    text: [reason && `Ended by: ${label(reason).toLowerCase()}.`, nextInMs !== null && `The next game follows in ${Math.ceil(nextInMs / 1000)} s.`]
-      .filter(Boolean)
-      .join(" "),
+    text: facts.filter(Boolean).join(" · "),
     again: true,
     next,
     leave: !next,

@@ -36,7 +36,7 @@ export function updatePanel(spectator, field, remote) {
   byId("download").href = `/api/battles/${encodeURIComponent(spectator.hello.battle)}/replay?view=${spectator.view}`;
 
   const director = byId("director");
-  if (director.ariaPressed === "true" && !field.directed) say("You have the camera. Director takes it back");
+  if (director.ariaPressed === "true" && !field.directed) say("You have the camera, until you press Director");
   director.ariaPressed = field.directed;
 }
 
