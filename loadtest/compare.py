@@ -1,7 +1,6 @@
 """The standard load on Tiltyard and on three peers, in one run, with the same clients."""
 
 import contextlib
-import math
 import statistics
 import sys
 import tempfile
@@ -26,8 +25,8 @@ from loadtest.rig.wire import Wire
 SERVERS = ("tiltyard", "bun", "bun_floor", "websockets")
 MEDIANS = ("cores", "bytes_per_s", "rss_mb", "delivered", "lateness_p99_ms", "client_cores")
 DELAY_S = 1
-BUSY_CLIENTS = 0.9
-"""The share of a core past which the clients, not the server, may have set the pace."""
+MAX_CLIENT_LAG_MS = 1000
+"""A second of the busiest stream is 36 KB: no socket's window fills, so no server is held back."""
 
 
 class Contest:
@@ -61,7 +60,7 @@ class Contest:
             crowd = NativeCrowd(self._crowd, stage.server.port, stage.audience())
             trial = await stage.run(crowd, self._seconds)
         self._chunks = programme.of_chunks(self._folder / "chunks", trial, stage.due_at(), DELAY_S)
-        return trial.figures(stage.audit(trial))
+        return trial.figures(stage.audit(trial)) | {"client_lag_ms": crowd.lag_ms}
 
     async def _peer(self, argv: list[str], cues: Programme) -> Figures:
         port = free_port()
@@ -83,7 +82,8 @@ class Contest:
             crowd = NativeCrowd(self._crowd, port, visits)
             trial = await measure(peer, crowd, begin, delay_s=cues.delay_s, seconds=self._seconds)
         due_at = [[trial.started_at + at_s for at_s in times] for times in cues.due_s]
-        return trial.figures(audit(trial.tapes, due_at, self._load.entities))
+        findings = audit(trial.tapes, due_at, self._load.entities)
+        return trial.figures(findings) | {"client_lag_ms": crowd.lag_ms}
 
 
 async def compare(load: Load, seconds: int, rounds: int) -> dict[str, list[Figures]]:
@@ -105,7 +105,7 @@ def summarise(runs: Mapping[str, Sequence[Figures]]) -> Figures:
         summary[server] = {name: _median(run[name] for run in own) for name in MEDIANS} | {
             "cores_each_run": [run["cores"] for run in own],
             "incomplete_runs": sum(run["delivered"] < 1 for run in own),
-            "client_bound_runs": sum(run["client_cores"] > BUSY_CLIENTS for run in own),
+            "client_lag_ms": max(run["client_lag_ms"] for run in own),
         }
     for figures in summary.values():
         for name, measured in (("cores", "cores"), ("bytes", "bytes_per_s")):
@@ -116,21 +116,20 @@ def summarise(runs: Mapping[str, Sequence[Figures]]) -> Figures:
 
 
 def faults(runs: Mapping[str, Sequence[Figures]]) -> list[str]:
-    """A peer that cannot keep up is a finding. Tiltyard's errors and busy clients are faults."""
+    """A peer that cannot keep up is a finding. Tiltyard's errors and slow clients are faults."""
     return [
         f"tiltyard: {run[name]} {name}" for run in runs["tiltyard"] for name in FAULTS if run[name]
     ] + [
-        f"{server}: the clients used {run['client_cores']} of a core, and may have set the pace"
+        f"{server}: the clients fell {run['client_lag_ms']} ms behind, and may have set the pace"
         for server, own in runs.items()
         for run in own
-        if run["client_cores"] > BUSY_CLIENTS
+        if run["client_lag_ms"] > MAX_CLIENT_LAG_MS
     ]
 
 
 def _median(values: Iterable[float | None]) -> float | None:
     known = [value for value in values if value is not None]
-    # Rounded down, so that a share just short of everything is never shown as 1.
-    return math.floor(statistics.median(known) * 10_000 + 1e-6) / 10_000 if known else None
+    return statistics.median_low(known) if known else None
 
 
 @click.command()

@@ -15,7 +15,7 @@ WAVE_S = 4
 
 
 async def join(load: Load, joiners: int, waves: int) -> Figures:
-    async with staged(load, DELAY_S, visitors=joiners) as stage:
+    async with staged(load, DELAY_S, visitors=joiners * waves) as stage:
         rush = [
             stage.visit(0, n, at_s=DELAY_S + WARM_UP_S + wave * WAVE_S + n / joiners, stay_s=2.5)
             for wave in range(waves)

@@ -80,11 +80,11 @@ async def seek(minutes: int, jumps: int) -> Figures:
     seeks, views = [], []
     async with serve(delays_s=[DELAY_S, HELD_S], max_frames_per_s=1_000_000) as server:
         await host.open(server, DELAY_S)
-        await rewinder.wire.open(server.port, f"/ws/watch/{host.battle}?from_t=0&until_t=0")
+        progress(f"Sending {minutes} minutes of battle.")
+        await host.hurry(count)
+        await rewinder.wire.open(server.port, f"/ws/watch/{host.battle}")
         with contextlib.closing(host.wire), contextlib.closing(rewinder.wire):
-            progress(f"Sending {minutes} minutes of battle.")
-            await host.hurry(count)
-            await rewinder.expect("count", t=newest_ms)
+            await rewinder.picture_at(newest_ms)
             with core_of_its_own(server):
                 view = "all"
                 for _ in range(jumps):

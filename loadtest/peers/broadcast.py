@@ -21,7 +21,7 @@ async def main(port: int, path: Path) -> None:
         started_at = time.monotonic()
         for at_s, topic, message in cues:
             await asyncio.sleep(0)
-            while (left_s := started_at + at_s - time.monotonic()) > 0:  # noqa: ASYNC110
+            while (left_s := started_at + at_s - time.monotonic()) > 0:
                 await asyncio.sleep(max(left_s, 0.001))
             broadcast(subscribers[f"/{topic}"], message)
 

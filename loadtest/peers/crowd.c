@@ -2,7 +2,8 @@
  *
  * stdin:  "PORT COUNT\n", then each spectator's request as "LENGTH:BYTES". EOF ends the run.
  * stdout: "seated\n", and at the end, in this machine's byte order:
- *         f64 now, u32 messages, each {u32 opcode, u32 length, bytes},
+ *         f64 now, f64 longest_lag_s, u32 messages,
+ *         each {u32 opcode, u32 length, bytes},
  *         then for each spectator {u32 lost, u32 count, u32 message[count], f64 read_at[count]}.
  */
 #define _GNU_SOURCE
@@ -37,6 +38,7 @@ typedef struct {
 static Message *buckets[BUCKETS], *first_message, **last_message = &first_message;
 static uint32_t message_count, open_count;
 static int poller;
+static double caught_up_at, longest_lag_s;
 
 static void check(int ok, const char *what) {
     if (!ok) {
@@ -141,12 +143,19 @@ static void receive(Spectator *who) {
  * server's writes would also pay for waking it, as it would not for a distant spectator. */
 static int attend(void) {
     struct epoll_event events[BATCH];
+    double asked_at = now();
     int count = epoll_wait(poller, events, BATCH, 0);
     for (int n = 0; n < count; n++) {
         if (events[n].data.ptr) receive(events[n].data.ptr);
         else if (getchar() == EOF) return 0;
     }
-    if (count < BATCH) usleep(500);
+    /* All that came before caught_up_at has been read, so nothing has waited for longer. */
+    double lag_s = now() - caught_up_at;
+    if (lag_s > longest_lag_s) longest_lag_s = lag_s;
+    if (count < BATCH) {
+        caught_up_at = asked_at;
+        usleep(500);
+    }
     return 1;
 }
 
@@ -174,8 +183,7 @@ static void put(const void *values, size_t size, size_t count) {
 }
 
 static void hand_over(Spectator *crowd, uint32_t count) {
-    double left_at = now();
-    put(&left_at, sizeof left_at, 1);
+    put((double[]){now(), longest_lag_s}, sizeof(double), 2);
     put(&message_count, sizeof message_count, 1);
     for (Message *it = first_message; it; it = it->next) {
         put((uint32_t[]){it->opcode, it->length}, sizeof(uint32_t), 2);
@@ -202,6 +210,8 @@ int main(void) {
     puts("seated");
     fflush(stdout);
     watch(STDIN_FILENO, NULL);
+    caught_up_at = now();
+    longest_lag_s = 0;
     while (attend()) continue;
     hand_over(crowd, count);
     return 0;

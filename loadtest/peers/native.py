@@ -29,10 +29,11 @@ def compile_crowd(folder: Path) -> Path:
 
 
 class NativeCrowd(Crowd):
-    """For steady visits only."""
+    """For steady visits only. Once dismissed, ``lag_ms`` is the longest that it was behind."""
 
     def __init__(self, program: Path, port: int, visits: Sequence[Visit]) -> None:
         super().__init__(port, visits)
+        self.lag_ms = 0
         self._program = program
 
     def _argv(self) -> list[str]:
@@ -45,7 +46,8 @@ class NativeCrowd(Crowd):
 
     def _tapes(self, output: bytes) -> Tapes:
         read = io.BytesIO(output).read
-        left_at, distinct = struct.unpack("=dI", read(12))
+        left_at, lag_s, distinct = struct.unpack("=ddI", read(20))
+        self.lag_ms = round(lag_s * 1000)
         messages: list[Message] = []
         for _ in range(distinct):
             opcode, length = struct.unpack("=II", read(8))

@@ -32,8 +32,9 @@ class Findings:
         return {name: self.counts[name] for name in FAULTS}
 
     def delivered(self) -> float:
+        """Rounded down, so that 1 means everything."""
         expected = self.counts["expected"]
-        return 1 - self.counts["missing"] / expected if expected else 0.0
+        return (expected - self.counts["missing"]) * 10_000 // max(1, expected) / 10_000
 
 
 def audit(tapes: Tapes, due_at: Sequence[Sequence[float]], entities: int) -> Findings:

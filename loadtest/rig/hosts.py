@@ -86,7 +86,7 @@ class StandardHost(Line):
         for _ in range(count):
             self.prepare()
             self.send_frame()
-            while self.wire.transport.get_write_buffer_size():  # noqa: ASYNC110
+            while self.wire.transport.get_write_buffer_size():
                 await asyncio.sleep(0.005)
         self.check()
 

@@ -26,10 +26,10 @@ class RigError(click.ClickException):
 
 
 class Process:
-    """A program that listens on a loopback port, with its output kept in ``log``."""
+    """A program, which may listen on a loopback ``port``, with its output kept in ``log``."""
 
     def __init__(
-        self, argv: Sequence[str], *, port: int, log: Path, env: Mapping[str, str] | None = None
+        self, argv: Sequence[str], *, log: Path, port: int = 0, env: Mapping[str, str] | None = None
     ) -> None:
         self.port = port
         self.log = log
@@ -53,7 +53,7 @@ class Process:
                 env=self._env,
             )
         deadline = time.monotonic() + START_TIMEOUT_S
-        while not _listening(self.port):
+        while self.port and not _listening(self.port):
             self._running()
             if time.monotonic() > deadline:
                 raise self._failure(f"did not listen within {START_TIMEOUT_S} s")

@@ -48,26 +48,30 @@ class Picture:
 class Step:
     """What one frame does to one view."""
 
-    t_ms: int
+    frame: Frame
     view: str
     before: Picture
     after: Picture
+
+    @property
+    def t_ms(self) -> int:
+        return int(self.frame["t"])
 
     @property
     def visible(self) -> bool:
         return bool(self.after.events) or not self.before.same_world(self.after)
 
     def line(self) -> Frame:
-        """The smallest frame that takes this view's spectator through the step."""
+        """The host's frame with this view's fog done, as the peers send it."""
         old, new = self.before.entities, self.after.entities
+        patches = []
+        for patch in self.frame.get("set", ()):
+            if shown := new.get(name := str(patch["id"])):
+                fields = patch if name in old else shown
+                patches.append({k: shown[k] for k in fields if k in shown} | {"id": patch["id"]})
         parts = {
             "key": self.t_ms == 0,
-            "set": [
-                {"id": int(name)}
-                | {k: v for k, v in it.items() if k != "id" and old.get(name, {}).get(k) != v}
-                for name, it in new.items()
-                if it != old.get(name)
-            ],
+            "set": [patch for patch in patches if len(patch) > 1],
             "gone": [int(name) for name in old if name not in new],
             "events": self.after.events,
             "state": self.after.state if self.after.state != self.before.state else None,
@@ -104,7 +108,7 @@ def steps(frames: Iterable[Frame]) -> Iterator[Step]:
     for frame in frames:
         world = world.after(frame)
         for view in VIEWS:
-            step = Step(frame["t"], view, pictures[view], world.seen_from(view))
+            step = Step(frame, view, pictures[view], world.seen_from(view))
             pictures[view] = step.after
             yield step
 

@@ -54,7 +54,7 @@ def report(title: str, figures: Figures, *, as_json: bool, faults: Sequence[str]
         click.echo(json.dumps(figures, indent=2))
     else:
         click.echo(title)
-        Console(markup=False, highlight=False).print(_table(figures))
+        Console(markup=False, highlight=False, width=200).print(_table(figures))
     for fault in faults:
         progress(f"FAULT: {fault}")
     if faults:

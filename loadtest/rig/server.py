@@ -58,25 +58,27 @@ class Server(Process):
 
     async def call(self, method: str, path: str, body: object = None, *, token: str = "") -> Any:
         """One request to the JSON API. Raises `RefusedError` unless it succeeds."""
-        text = await self._request(method, path, body, token)
-        return json.loads(text) if text else None
+        answer = await self._request(method, path, body, token)
+        return json.loads(answer) if answer else None
+
+    async def download(self, path: str) -> bytes:
+        return await self._request("GET", path, None, "")
 
     async def metrics(self) -> dict[str, float]:
         """Every sample of ``/metrics`` by name, summed over its labels."""
-        text = await self._request("GET", "/metrics", None, self.host_key)
+        text = (await self._request("GET", "/metrics", None, self.host_key)).decode()
         totals: Counter[str] = Counter()
         for family in text_string_to_metric_families(text):
             for sample in family.samples:
                 totals.update({sample.name: sample.value})
         return dict(totals)
 
-    async def _request(self, method: str, path: str, body: object, token: str) -> str:
+    async def _request(self, method: str, path: str, body: object, token: str) -> bytes:
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         async with self._http.request(method, self.url + path, json=body, headers=headers) as reply:
-            text = await reply.text()
             if not reply.ok:
-                raise RefusedError(f"{method} {path}", reply.status, text)
-            return text
+                raise RefusedError(f"{method} {path}", reply.status, await reply.text())
+            return await reply.read()
 
 
 @contextlib.asynccontextmanager

@@ -2,12 +2,13 @@
 
 import gzip
 import itertools
+from collections import Counter
 
 import orjson
 import pytest
 
-from loadtest.rig.audit import GRACE_S, audit
-from loadtest.rig.reference import Picture, Step, steps
+from loadtest.rig.audit import GRACE_S, Findings, audit
+from loadtest.rig.reference import steps
 from loadtest.rig.standard import frames
 from loadtest.rig.tape import Tape, Tapes, Visit
 
@@ -24,8 +25,8 @@ def honest(view="blue"):
 
 def keyframe(number):
     step = [step for step in STEPS if step.view == "blue"][number]
-    world = Picture(step.after.entities, step.after.state)
-    return Step(step.t_ms, "blue", Picture(), world).line() | {"key": True}
+    entities = list(step.after.entities.values())
+    return {"t": step.t_ms, "key": True, "set": entities, "state": step.after.state}
 
 
 def findings(chunks, *, spectators=1, at_s=None, left_at=DUE_AT[-1] + GRACE_S + 0.01, **fields):
@@ -62,6 +63,10 @@ def test_a_lost_chunk_is_missing(lost):
 
     assert faults(chunks) == {"missing": 10}
     assert findings(chunks).delivered() == 0.75
+
+
+def test_one_missing_frame_is_never_rounded_away():
+    assert Findings(Counter(expected=1_000_000, missing=1)).delivered() == 0.9999
 
 
 def test_a_spectator_who_gets_nothing_misses_everything():
