@@ -67,9 +67,10 @@ def _time(t: Any, newest_t: float) -> Any:
 
 
 def _mask(value: Any, where: str) -> int:
-    if type(value) is not int or not 0 <= value <= 3:
+    """Godot and Lua write every number as a float."""
+    if type(value) not in _NUMBERS or value not in (0, 1, 2, 3):
         raise FrameError(f"{where} must be 0, 1 (Blue), 2 (Red) or 3, not {reprlib.repr(value)}")
-    return value
+    return int(value)
 
 
 def _patches(
@@ -94,7 +95,7 @@ def _patches(
         ):
             raise FrameError(f"set: x and y of entity {id_!r} must be numbers")
         if "seen" in patch:
-            _mask(patch["seen"], f"set: seen of entity {id_!r}")
+            patch = patch | {"seen": _mask(patch["seen"], f"set: seen of entity {id_!r}")}
         if "private" in patch:
             _field(patch, "private", dict, "an object with blue or red", f"set: entity {id_!r}: ")
         by_id[id_] = by_id[id_] | patch if id_ in by_id else patch
@@ -129,12 +130,11 @@ def _events(events: list[Any]) -> list[Any]:
             raise FrameError(f"events must hold objects, not {reprlib.repr(event)}")
         if "seen" not in event:
             raise FrameError(f"events: every event must carry seen: {reprlib.repr(event)}")
-        _mask(event["seen"], "events: seen")
         for name in ("x", "y", "weight"):
             value = event.get(name)
             if value is not None and (type(value) not in _NUMBERS or abs(value) >= MAX_EXACT):
                 raise FrameError(f"events: {name} must be a number, not {reprlib.repr(value)}")
-    return events
+    return [event | {"seen": _mask(event["seen"], "events: seen")} for event in events]
 
 
 def _check_it_can_be_sent(frame: Line) -> None:

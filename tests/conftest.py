@@ -1,5 +1,6 @@
 """Fixtures for every package: real servers, a real browser, a real Redis."""
 
+import itertools
 import os
 import shutil
 from pathlib import Path
@@ -47,10 +48,10 @@ def shared():
 @pytest.fixture
 def launch(tmp_path):
     """`launch("serve", "--no-skirmish", delays_s=[1])` runs the real command, for this test."""
-    started = []
+    started, numbers = [], itertools.count()
 
     def start(*arguments, **variables):
-        server = ServerProcess(tmp_path / f"server{len(started)}", *arguments, **variables)
+        server = ServerProcess(tmp_path / f"server{next(numbers)}", *arguments, **variables)
         started.append(server)
         return server.start()
 

@@ -134,7 +134,7 @@ class Battle:
                 for line in views.get(side, ()):
                     listener.frame(self.info.id, side, _for_player(line))
             if frame.get("awaiting") not in (None, self.awaiting):
-                self.awaiting = frame["awaiting"]
+                self.awaiting = int(frame["awaiting"])
                 listener.awaiting(self.info.id, self.awaiting)
 
     def keyframe(self, side: Side) -> list[bytes]:

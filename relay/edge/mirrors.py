@@ -55,7 +55,8 @@ class Mirrors:
                 for work in (mirrors._read(), mirrors._keep_watch(), mirrors._leases.run()):
                     tasks.start(work)
                 yield mirrors
-            await mirrors._leases.tell()
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(mirrors._leases.tell(), 1)
 
     # What the spectators' routes ask
 

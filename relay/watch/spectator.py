@@ -76,6 +76,8 @@ class Spectator:
     def fall_behind(self, seq: int) -> None:
         self._ranks.fall_out(self)
         self._seq = seq
+        if seq == 0:  # they have had no picture yet
+            self._entering = math.inf
         self.go_on()
 
     def end_at(self, seq: int) -> None:

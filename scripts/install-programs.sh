@@ -1,0 +1,18 @@
+#!/bin/sh
+# Installs the programs that tests drive, where it can: as root, on Debian.
+# Elsewhere those tests skip, and say what they lack.
+set -eu
+
+missing=
+for pair in chromium:chromium redis-server:redis-server nginx:nginx-light node:nodejs cc:gcc; do
+    PATH="$PATH:/usr/sbin" command -v "${pair%:*}" >/dev/null || missing="$missing ${pair#*:}"
+done
+[ -n "$missing" ] || exit 0
+
+if [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then
+    apt-get update -qq
+    # shellcheck disable=SC2086
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing >/dev/null
+else
+    echo "Some tests will skip. To run them: sudo apt-get install$missing"
+fi
