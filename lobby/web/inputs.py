@@ -7,7 +7,7 @@ from typing import TypeVar
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 from pydantic import BaseModel, ValidationError
-from pydantic_core import from_json
+from pydantic_core import ErrorDetails, from_json
 
 from relay import Refusal
 
@@ -24,10 +24,12 @@ async def read_body(request: web.Request, model: type[_M]) -> _M:
         from_json(text, allow_inf_nan=False)  # A model's own parser lets NaN through.
     except ValueError as error:
         raise Refusal("bad_json", f"The body is not JSON: {error}.") from None
+    if faults := _wrong_types(text, model):
+        raise _refusal(faults)
     try:
         return model.model_validate_json(text)
     except ValidationError as error:
-        raise _refusal(error) from None
+        raise _refusal(error.errors()) from None
 
 
 def read_query(request: web.Request, model: type[_M]) -> _M:
@@ -35,7 +37,7 @@ def read_query(request: web.Request, model: type[_M]) -> _M:
     try:
         return model.model_validate({name: text for name, text in request.query.items() if text})
     except ValidationError as error:
-        raise _refusal(error) from None
+        raise _refusal(error.errors()) from None
 
 
 async def _read_bytes(request: web.Request) -> bytes:
@@ -55,11 +57,28 @@ async def _read_bytes(request: web.Request) -> bytes:
     return bytes(body)
 
 
-def _refusal(error: ValidationError) -> Refusal:
+def _wrong_types(text: bytes, model: type[BaseModel]) -> list[ErrorDetails]:
+    """Find where "yes" would pass for true, or true for 1.
+
+    Strict mode alone would refuse too much: 8.0 for 8, and seconds since the epoch for a time.
+    """
+    try:
+        model.model_validate_json(text, strict=True)
+    except ValidationError as error:
+        return [
+            fault
+            for fault in error.errors()
+            if fault["type"] == "bool_type"
+            or (fault["type"] in ("int_type", "float_type") and type(fault["input"]) is not float)
+        ]
+    return []
+
+
+def _refusal(errors: list[ErrorDetails]) -> Refusal:
     """Name every field at fault, and never repeat a value: it may be a password."""
     faults = [
         (".".join(map(str, fault["loc"]))[:100], fault["msg"].removeprefix("Value error, "))
-        for fault in error.errors(include_input=False)[:10]
+        for fault in errors[:10]
     ]
     message = "; ".join(f"{field}: {fault}" if field else fault for field, fault in faults)
     return Refusal("bad_field", message, status=422, field=faults[0][0])

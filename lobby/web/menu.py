@@ -14,7 +14,6 @@ NAVIGATION = [
     ("Tournaments", "/cups"),
     ("My cups", "/cups/mine"),
     ("Maps", "/maps"),
-    ("History", "/history"),
 ]
 
 

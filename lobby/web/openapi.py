@@ -117,8 +117,14 @@ def _operation(route: Route, references: dict[_Use, _Json], schemas: _Json) -> _
 
 def _query_parameters(query: _Json) -> list[_Json]:
     return [
-        {"name": name, "in": "query", "required": name in query.get("required", ()), "schema": s}
-        for name, s in query["properties"].items()
+        {
+            "name": name,
+            "in": "query",
+            "required": name in query.get("required", ()),
+            "allowEmptyValue": True,
+            "schema": schema,
+        }
+        for name, schema in query["properties"].items()
     ]
 
 

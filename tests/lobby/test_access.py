@@ -127,8 +127,8 @@ async def setting_for(scene, method, path, note):
         case *_, "{match_id}", _:
             return await scene.match(), {"winner": own}
         case _ if "{cup_id}" in path:
-            ids = {"cup_id": await scene.cup(own, scene.rival), "player_id": own}
-            return ids, {"accept_live": True, "listed": True}
+            ids = {"cup_id": await scene.cup(own, scene.rival)}
+            return ids, {"accept_live": True, "listed": True, "player": own}
         case *_, "{battle}", "replay":
             return {"battle": await scene.battle(ended=True, live=note != "never live")}, None
         case _, "watch", *_:

@@ -1,5 +1,6 @@
 import asyncio
 import gzip
+import time
 
 import pytest
 
@@ -47,6 +48,21 @@ async def test_ordinary_variety_is_accepted(site):
     answer = await publish(site, data, **{"Content-Type": "text/plain"})
     assert (answer.status, answer["name"]) == (201, "Río")
     assert (await site.call("GET", "/api/maps?game=&page="))["maps"] == [answer.body]
+
+
+async def test_no_value_passes_for_one_of_another_type(site):
+    cup = {"name": "The cup", "seats": 4}
+    for field, value in [
+        ("live", "yes"),
+        ("live", 0),
+        ("seats", "4"),
+        ("best_of", True),
+        ("delay_s", "30"),
+    ]:
+        answer = await site.call("POST", "/api/cups", cup | {field: value}, as_="ann")
+        assert (answer.status, answer["field"]) == (422, field)
+    same = {"seats": 4.0, "delay_s": 30, "starts_at": time.time() + 60}
+    assert (await site.call("POST", "/api/cups", cup | same, as_="ann")).status == 201
 
 
 async def test_a_refusal_names_the_field_and_never_repeats_a_value(site):
