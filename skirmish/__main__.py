@@ -7,47 +7,70 @@ import math
 import os
 import sys
 import threading
-from random import Random
 
 import click
+from pydantic import ValidationError
 
-from skirmish.host import keep_exhibiting, play_for_room
+from skirmish.bots import SKILLS
+from skirmish.host import exhibit, keep_exhibiting, play_for_room
 from skirmish.picture import MANIFEST
 from tiltyard import Host, TiltyardError
+from tiltyard.messages import Players
+
+
+def _parse_duel(_context: click.Context, _option: object, text: str | None) -> Players | None:
+    if text is None:
+        return None
+    with contextlib.suppress(ValidationError):
+        players = Players.model_validate_json(text)
+        if players.blue.bot in SKILLS and players.red.bot in SKILLS:
+            return players
+    bots = ", ".join(SKILLS)
+    raise click.BadParameter(f'give "blue" and "red", each with an "id" and a "bot" ({bots})')
 
 
 @click.command(context_settings={"show_default": True})
 @click.option("--url", required=True, help="The Tiltyard server.")
 @click.option("--capacity", type=click.IntRange(1), default=50, help="Rooms' battles at once.")
 @click.option("--exhibitions", type=click.IntRange(0), default=0, help="Bot battles to keep going.")
-@click.option("--delay-s", type=float, help="The exhibitions' delay; by default, the server's.")
+@click.option("--duel", metavar="JSON", callback=_parse_duel, help="Play just these bots, once.")
+@click.option("--delay-s", type=float, help="Of bot battles; by default, the server's.")
 @click.option("--exit-with-stdin", is_flag=True, help="Exit once standard input is closed.")
 def main(
-    url: str, capacity: int, exhibitions: int, delay_s: float | None, exit_with_stdin: bool
+    url: str,
+    capacity: int,
+    exhibitions: int,
+    duel: Players | None,
+    delay_s: float | None,
+    exit_with_stdin: bool,
 ) -> None:
     """Host Skirmish for a Tiltyard server, with the key in TILTYARD_HOST_KEY."""
+    if duel and exhibitions:
+        raise click.UsageError("give --duel or --exhibitions, not both")
     logging.basicConfig(format="%(name)s: %(message)s")
+    rooms = 0 if duel else capacity
     try:
-        host = Host(
-            url, game="skirmish", manifest=MANIFEST, capacity=capacity, reconnect_s=math.inf
-        )
+        host = Host(url, game="skirmish", manifest=MANIFEST, capacity=rooms, reconnect_s=math.inf)
     except ValueError as error:
         raise click.UsageError(str(error)) from None
+
+    async def serve() -> None:
+        if exit_with_stdin:
+            _cancel_when_stdin_closes()
+        async with host:
+            if delay_s is not None and delay_s not in host.delays_s:
+                raise click.UsageError(f"--delay-s: the server offers {host.delays_s}")
+            if duel:
+                await exhibit(host, duel, delay_s)
+            else:
+                shows = (keep_exhibiting(host, delay_s) for _ in range(exhibitions))
+                await asyncio.gather(host.serve(play_for_room), *shows)
+
     try:
         with contextlib.suppress(KeyboardInterrupt, asyncio.CancelledError):
-            asyncio.run(_serve(host, exhibitions, delay_s, exit_with_stdin))
+            asyncio.run(serve())
     except TiltyardError as error:
         raise click.ClickException(str(error)) from None
-
-
-async def _serve(host: Host, exhibitions: int, delay_s: float | None, with_stdin: bool) -> None:
-    if with_stdin:
-        _cancel_when_stdin_closes()
-    async with host:
-        if exhibitions and delay_s is not None and delay_s not in host.delays_s:
-            raise click.BadParameter(f"the server offers {host.delays_s}", param_hint="--delay-s")
-        shows = (keep_exhibiting(host, delay_s, Random()) for _ in range(exhibitions))
-        await asyncio.gather(host.serve(play_for_room), *shows)
 
 
 def _cancel_when_stdin_closes() -> None:

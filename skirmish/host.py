@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from random import Random
+from random import choice
 
 import tiltyard
 from skirmish import picture
@@ -11,7 +11,7 @@ from skirmish.commands import CommandError
 from skirmish.game import Game
 from skirmish.terrain import HEIGHT, SEEDS, WIDTH
 from skirmish.units import SIDES, TICK_MS
-from tiltyard.messages import Command
+from tiltyard.messages import Command, PlayerInfo, Players
 
 log = logging.getLogger("skirmish")
 
@@ -26,24 +26,32 @@ async def play_for_room(battle: tiltyard.Battle) -> None:
     await run(battle, set_up(battle, battle.seed))
 
 
-async def keep_exhibiting(host: tiltyard.Host, delay_s: float | None, chance: Random) -> None:
+async def exhibit(
+    host: tiltyard.Host, players: Players, delay_s: float | None, follows: str | None = None
+) -> str:
+    """Play one live battle between two bots, on a random map. Returns its id."""
+    ground = {
+        "name": f"{choice(_PLACES)} {choice(_GROUNDS)}",
+        "seed": choice(SEEDS),
+        "width": WIDTH,
+        "height": HEIGHT,
+    }
+    blue, red = players.blue.model_dump(), players.red.model_dump()
+    battle = await host.open(blue, red, map=ground, delay_s=delay_s, follows=follows)
+    await run(battle, set_up(battle, choice(SEEDS), level=2))
+    return battle.id
+
+
+async def keep_exhibiting(host: tiltyard.Host, delay_s: float | None) -> None:
     """Open one bot battle after another, carrying each one's spectators on to the next."""
     previous = None
     while True:
         blue, red = (
-            {"id": f"skirmish-{side}", "name": bot, "bot": bot}
-            for side, bot in zip(SIDES, chance.choice(_PAIRINGS), strict=True)
+            PlayerInfo(id=f"skirmish-{side}", name=bot, bot=bot)
+            for side, bot in zip(SIDES, choice(_PAIRINGS), strict=True)
         )
-        ground = {
-            "name": f"{chance.choice(_PLACES)} {chance.choice(_GROUNDS)}",
-            "seed": chance.choice(SEEDS),
-            "width": WIDTH,
-            "height": HEIGHT,
-        }
         try:
-            battle = await host.open(blue, red, map=ground, delay_s=delay_s, follows=previous)
-            await run(battle, set_up(battle, chance.choice(SEEDS), level=2))
-            previous = battle.id
+            previous = await exhibit(host, Players(blue=blue, red=red), delay_s, previous)
         except (tiltyard.Refused, tiltyard.BattleOver) as error:
             log.warning("an exhibition did not go ahead: %s", error)
             previous = None

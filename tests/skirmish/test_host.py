@@ -1,4 +1,5 @@
 import asyncio
+import json
 import os
 import subprocess
 import sys
@@ -6,7 +7,10 @@ import time
 from contextlib import asynccontextmanager
 
 import aiohttp
+import pytest
+from click.testing import CliRunner
 
+from skirmish.__main__ import main
 from skirmish.host import run, set_up
 from skirmish.picture import MANIFEST
 from tiltyard import Host, Player, Spectator
@@ -70,6 +74,20 @@ async def test_the_command_hosts_exhibitions_and_rooms_until_its_stdin_closes(se
         async with Spectator(server.url, exhibition["battle"]) as spectator:
             await read_until(spectator, lambda frame: frame["t"] > stopped_ms)
     assert process.returncode == 0
+
+
+async def test_a_duel_is_live_under_its_players_names(server):
+    duel = {side: {"id": side, "name": side.title(), "bot": "Bot-Easy"} for side in ("blue", "red")}
+    async with skirmish_process(server, "--duel", json.dumps(duel)):
+        [battle] = await live_battles(server)
+    assert [battle["players"][side]["name"] for side in duel] == ["Blue", "Red"]
+
+
+@pytest.mark.parametrize("duel", ["{", '{"blue": {"id": "a"}, "red": {"id": "b", "bot": "Bot-X"}}'])
+def test_a_duel_needs_two_known_bots(duel):
+    outcome = CliRunner().invoke(main, ["--url", "http://127.0.0.1", "--duel", duel])
+    assert outcome.exit_code == 2
+    assert "Bot-Easy, Bot-Normal, Bot-Hard" in outcome.output
 
 
 async def test_a_wrong_key_is_named(server):
