@@ -21,7 +21,7 @@ with Host(url, game="joust") as host:
             dx, dy = rival["x"] - knight["x"], rival["y"] - knight["y"]
             knight["x"] += (dx > 0) - (dx < 0) + random.randint(-1, 1)
             knight["y"] += (dy > 0) - (dy < 0) + random.randint(-1, 1)
-            if abs(dx) + abs(dy) < 20 and not hits and random.random() < 0.01:
+            if abs(dx) + abs(dy) < 20 and not hits and random.random() < 0.002:
                 hits.append({"kind": "hit", "x": rival["x"], "y": rival["y"], "who": rival["id"]})
         knights = [knight for knight in knights if not hits or knight["id"] != hits[0]["who"]]
         battle.update(knights, events=hits)  # The whole world: only its changes are sent.

@@ -112,9 +112,11 @@ class Link:
         if self.failure is not None:
             raise self.failure
         if self._task is None or self._task.done():
-            raise RuntimeError("not connected: use this inside its `with` block")
+            raise TiltyardError("not connected: use this inside its `with` block")
 
     def greeted(self) -> None:
+        if self._settled.is_set() and not self.connected:
+            log.info("connected to Tiltyard again")
         self.connected = True
         self._greeting.reschedule(None)
         self._settled.set()

@@ -67,6 +67,7 @@ class Spectator:
         self._parts: list[Frame] = []
         self._from_ms = from_ms
         self._received_ms: float | None = None
+        self._ending: messages.Ended | None = None
         self._repeats: World | None = None
         self._jump: tuple[messages.Message, asyncio.Future[None]] | None = None
         self._one_jump = asyncio.Lock()
@@ -96,7 +97,7 @@ class Spectator:
         item = await self._inbox.take()
         self._pace()
         if isinstance(item, messages.Ended):
-            self.result = item
+            self.result = self._ending
             raise StopAsyncIteration
         self.world.apply(item)
         self._from_ms = self.world.t_ms
@@ -148,6 +149,7 @@ class Spectator:
                     self._answer(None)
             case messages.Ended():
                 self._stop_skipping()
+                self._ending = message  # It comes again once the next game is known.
                 if self.result is None:
                     self._inbox.put(message)
                 else:

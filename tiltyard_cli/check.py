@@ -57,10 +57,11 @@ class _Finding:
 
 
 class Review:
-    """One pass over a recording, through the server's own frame check at its default limits."""
+    """One pass over a recording, through the server's own frame check."""
 
-    def __init__(self, path: Path, *, find_waste: bool) -> None:
+    def __init__(self, path: Path, limits: RelaySettings, *, find_waste: bool) -> None:
         self.path = path
+        self._limits = limits
         self.header = Header()
         self.frames = 0
         self.duration_ms = 0.0
@@ -99,7 +100,7 @@ class Review:
                 self._error(RecordingError(self.recording.header_line, text))
 
     def _read_frames(self, thrift: "_Thrift | None") -> None:
-        limits = RelaySettings()
+        limits = self._limits
         world = delay_buffer.World(max_entities=limits.max_entities)
         first_t_ms = None
         for line, frame in self.recording.lines(self._error):
@@ -189,8 +190,9 @@ def _counted(count: int, noun: str) -> str:
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 def command(file: Path) -> None:
     """Say by line what is wrong (exit 1) or wasteful in a recording."""
-    review = Review(file, find_waste=True)
-    for finding in review.errors + review.waste:
+    review = Review(file, RelaySettings(), find_waste=True)
+    # After a refused frame the world is not the game's, so what looks wasteful may not be.
+    for finding in review.errors or review.waste:
         click.echo(finding)
     if review.errors:
         raise SystemExit(1)

@@ -8,36 +8,30 @@ from pathlib import Path
 
 import click
 
-from relay.settings import RelaySettings
 from tiltyard import Battle, Host, TiltyardError, Unreachable
 from tiltyard.messages import Side
 from tiltyard.recording import Recording
 from tiltyard_cli.check import Header, Review
+from tiltyard_cli.server import local_url
+from tiltyard_cli.settings import load_settings
 
-_DEFAULTS = RelaySettings()
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _GOODBYE_TIMEOUT_S = 3
 
 
 @click.command("play")
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", type=_FILE)
 @click.option("--url", help="The server, if it is not on this machine.")
+@click.option("--port", type=click.IntRange(1, 65535), help="[default: 8080]")
+@click.option("--key", "host_key", help="[default: TILTYARD_HOST_KEY, or DATA/host_key]")
+@click.option("--data", type=click.Path(path_type=Path), help="[default: ./tiltyard-data]")
 @click.option(
-    "--port",
-    type=click.IntRange(1, 65535),
-    envvar="TILTYARD_PORT",
-    default=_DEFAULTS.port,
-    show_default=True,
-    help="The port of a server on this machine.",
+    "--settings",
+    "settings_file",
+    type=_FILE,
+    envvar="TILTYARD_SETTINGS",
+    help="The server's file of TILTYARD_NAME=value lines.",
 )
-@click.option(
-    "--data",
-    type=click.Path(path_type=Path),
-    envvar="TILTYARD_DATA",
-    default=_DEFAULTS.data,
-    show_default=True,
-    help="The server's data folder, for its host key.",
-)
-@click.option("--key", envvar="TILTYARD_HOST_KEY", show_envvar=True, help="The host key.")
 @click.option(
     "--delay",
     "delay_s",
@@ -55,23 +49,23 @@ _GOODBYE_TIMEOUT_S = 3
 def command(
     file: Path,
     url: str | None,
-    port: int,
-    data: Path,
-    key: str | None,
+    settings_file: Path | None,
     delay_s: float | None,
     speed: float,
+    **flags: object,
 ) -> None:
     """Stream a recording to a running server, and print where to watch it."""
     if math.isnan(speed):
         raise click.BadParameter("nan is not a speed.", param_hint="--speed")
-    review = Review(file, find_waste=False)
+    settings = load_settings(settings_file, **flags)
+    review = Review(file, settings, find_waste=False)
     if review.errors:
         raise click.ClickException("\n".join(["nothing was streamed", *review.errors]))
     header = review.header
     try:
         host = Host(
-            url or f"http://127.0.0.1:{port}",
-            key=key or _stored_key(data),
+            url or local_url(settings),
+            key=settings.host_key or _stored_key(settings.data),
             game=header.game or "recording",
             manifest=header.manifest.model_dump(exclude_unset=True) if header.manifest else None,
         )

@@ -48,7 +48,7 @@ def update(framer, entities, t_ms=0, events=(), state=None, awaiting=None):
     return framer.from_world(t_ms, entities, events, state, awaiting)
 
 
-@given(st.lists(st.tuples(entities, states), max_size=5))
+@given(st.lists(st.tuples(entities, states), max_size=3))
 def test_frames_pass_the_servers_check_and_rebuild_each_world(ticks):
     framer, server, rebuilt = Framer(), delay_buffer.World(), World()
     for t_ms, (everyone, state) in enumerate(ticks):

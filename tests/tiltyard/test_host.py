@@ -165,6 +165,31 @@ async def test_one_refused_frame_is_logged_and_mended(server, host, caplog):
     assert spectator.world.entities["1"]["x"] == 2
 
 
+async def test_frames_past_the_rate_limit_are_made_up_for(serve, caplog):
+    server = await serve(**QUICK, max_frames_per_s=2)
+    async with Host(server.url, key=server.host_key) as host:
+        battle = await host.open("ann", "bob", delay_s=0)
+        for n in range(250):
+            tick(battle, n)
+        events = []
+        async with Spectator(server.url, battle.id, from_ms=0) as spectator:
+            while len(events) < 250:
+                events += (await anext(spectator)).get("events", ())
+    assert [event["n"] for event in events] == list(range(250))
+    assert "too_fast" in caplog.text
+
+
+async def test_a_game_that_outruns_the_network_skips_frames_but_no_event(server, host):
+    battle = await host.open("ann", "bob", delay_s=0)
+    for n in range(200):
+        battle.update([{"id": 1, "n": n, "scroll": f"{n:40000}"}], events=[{"n": n, "seen": 3}])
+    assert host._link._outbox_bytes < 5_000_000
+    await battle.end("blue")
+    events, spectator = await watch(server, battle)
+    assert events == list(range(200))
+    assert spectator.world.entities["1"]["n"] == 199
+
+
 async def test_a_fault_that_the_game_repeats_is_raised(host):
     battle = await host.open("ann", "bob")
     with pytest.raises(Refused, match="x and y of entity 1"):

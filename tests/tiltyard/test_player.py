@@ -11,6 +11,8 @@ from tiltyard.play_messages import Leave, Ready, Retreat
 
 async def duel(battle):
     """Each side has a secret; the first to say "win" does."""
+    battle.accept({"blue": "the left door", "red": "the right door"})
+    battle.report_activity("red")
     battle.update([{"id": side, "side": side} for side in battle.players])
     async for message in battle:
         match message:
@@ -64,6 +66,13 @@ async def test_a_game_is_played_through_a_room(players):
     assert await result_of(blue) == ("red", "said_so")
     red.send(Leave())
     await read_until(red, lambda _: False)
+
+
+async def test_each_side_gets_its_own_way_to_the_host(players):
+    for player, door in zip(players, ["the left door", "the right door"], strict=True):
+        while player.room.phase != "battle":
+            await anext(player)
+        assert player.room.battle.join == door
 
 
 async def test_a_dropped_player_takes_their_seat_again(players, cable):

@@ -148,14 +148,7 @@ export interface Result {
 }
 
 export type SpectatorStatus =
-  | "connecting"
-  | "waiting"
-  | "playing"
-  | "held"
-  | "reconnecting"
-  | "ended"
-  | "stopped"
-  | "closed";
+  "connecting" | "waiting" | "playing" | "held" | "reconnecting" | "ended" | "stopped" | "closed";
 
 /** `frame`, `event`, `mark`, `shot` and `ended` fire as the clock passes them; the rest at once. */
 export interface SpectatorEvents extends StreamEvents {

@@ -557,7 +557,8 @@ export class Spectator extends Emitter {
     for (const line of lines) {
       this.#reel.add(line, text.length / lines.length);
       this.#reached(line.t);
-      if (line.marks && this.#marks.add(line.marks) && !this.isLive) emit(this, "marks", this.marks);
+      if (line.marks && this.#marks.add(line.marks) && !this.isLive)
+        emit(this, "marks", this.marks);
     }
     if (this.#jumpT !== null && !this.#reel.midFrame) {
       this.shot = this.result = null;
@@ -608,7 +609,7 @@ export class Spectator extends Emitter {
   }
 
   #playDue() {
-    for (let line; (line = this.#reel.takeLine(this.t)); ) {
+    for (let line; (line = this.#reel.takeLine(this.t));) {
       this.world.apply(line);
       if (line.t < this.#quietBeforeT) continue;
       emitFrame(this, line);
@@ -624,7 +625,7 @@ export class Spectator extends Emitter {
 
   #aimCamera() {
     const before = this.shot;
-    for (let shot; (shot = this.#reel.takeShot(this.t)); ) this.shot = shot;
+    for (let shot; (shot = this.#reel.takeShot(this.t));) this.shot = shot;
     if (this.shot !== before) emit(this, "shot", this.shot);
   }
 
@@ -1063,7 +1064,11 @@ class Feed {
       case "command":
       case "presence":
         if (this.inbox.items.length < MAX_UNREAD_COMMANDS) return this.inbox.put(message);
-        return this.tell({ type: "reject", side: message.side, message: "The game is not reading." });
+        return this.tell({
+          type: "reject",
+          side: message.side,
+          message: "The game is not reading.",
+        });
       case "error":
         return this.#refused(message, request);
       case "called_off":
@@ -1182,7 +1187,7 @@ class Battle {
 
   async *[Symbol.asyncIterator]() {
     if (!this.#feed.over) this.#ready();
-    for (let message; (message = await this.#feed.inbox.take()); ) yield message;
+    for (let message; (message = await this.#feed.inbox.take());) yield message;
   }
 
   accept(join) {
@@ -1272,7 +1277,7 @@ export class Host {
 
   async serve(play) {
     if (!this.#capacity) throw new TypeError("Rooms ask nothing of a host without a capacity");
-    for (let battle; (battle = await this.#starts.take()); ) referee(play, battle);
+    for (let battle; (battle = await this.#starts.take());) referee(play, battle);
   }
 
   close() {

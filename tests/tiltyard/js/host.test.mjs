@@ -107,7 +107,9 @@ test("a room is played through a rejection and a dropped player", async (context
   const red = new Player(url, room, { token: BOB_TOKEN });
   for (const player of [blue, red]) {
     closing(context, player);
-    next(player, "room", ({ phase }) => phase === "muster").then(() => player.send({ type: "ready" }));
+    next(player, "room", ({ phase }) => phase === "muster").then(() =>
+      player.send({ type: "ready" }),
+    );
   }
   await next(blue, "jump");
   assert.deepEqual([...blue.scene().entities.keys()], ["blue"]);
