@@ -4,6 +4,6 @@ from delay_buffer.chunks import Chunk, Packer, Part
 from delay_buffer.frames import FrameError, Line
 from delay_buffer.gate import Gate
 from delay_buffer.ring import Ring
-from delay_buffer.world import World
+from delay_buffer.world import Update, World
 
-__all__ = ["Chunk", "FrameError", "Gate", "Line", "Packer", "Part", "Ring", "World"]
+__all__ = ["Chunk", "FrameError", "Gate", "Line", "Packer", "Part", "Ring", "Update", "World"]

@@ -5,10 +5,10 @@ from typing import Any
 
 import orjson
 
-from delay_buffer.frames import Entity, Line
+from delay_buffer.frames import Entity
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, slots=True)
 class Fog:
     view: str
     mask: int
@@ -20,26 +20,23 @@ class Fog:
         seen: int = thing["seen"]
         return seen & self.mask == self.mask
 
-    def entity(self, entity: Entity) -> Entity:
-        """A whole entity, or a patch, less `seen` and what is private to others."""
-        shown = entity.copy()
-        shown.pop("seen", None)
-        if own := self._own(shown.pop("private", None)):
+    def strip(self, thing: Entity) -> Entity:
+        """An entity or an event, less `seen` and what is private to others."""
+        shown = thing.copy()
+        del shown["seen"]
+        if "private" in shown and (own := self._own(shown.pop("private"))):
             shown["private"] = own
         return shown
 
     def patch(self, entity: Entity, patch: Entity) -> Entity | None:
         """A patch to an entity that stays in sight; None if it changes nothing visible."""
-        shown = self.entity(patch)
-        shown.pop("private", None)
-        if "private" in patch:
-            own = self._own(patch["private"])
+        shown = patch.copy()
+        shown.pop("seen", None)
+        if "private" in shown:
+            own = self._own(shown.pop("private"))
             if not _same(own, self._own(entity.get("private"))):
                 shown["private"] = own
         return shown if changes(entity, shown) else None
-
-    def events(self, events: list[Line]) -> list[Line]:
-        return [self.entity(event) for event in events if self.sees(event)]
 
     def state(self, state: dict[str, Any]) -> dict[str, Any]:
         return {name: state[name] for name in ("public", self.side) if name and name in state}
@@ -56,7 +53,10 @@ PUBLIC = Fog("public", 3, None)
 
 
 def changes(fields: dict[str, Any], patch: dict[str, Any]) -> bool:
-    return not all(_same(fields.get(name), value) for name, value in patch.items())
+    for name, value in patch.items():  # noqa: SIM110 (a generator costs twice as much)
+        if not _same(fields.get(name), value):
+            return True
+    return False
 
 
 def _same(one: Any, other: Any) -> bool:

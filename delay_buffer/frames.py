@@ -14,6 +14,7 @@ Line = dict[str, Any]
 
 MAX_ID_LENGTH = 200
 MAX_EXACT = 2**53  # JavaScript rounds larger numbers
+_ID_TYPES = (int, str)
 _NUMBERS = (int, float)
 _NUMBERS_OR_NULL = (int, float, type(None))
 
@@ -22,8 +23,10 @@ class FrameError(ValueError):
     """A frame broke a rule. The text names the field."""
 
 
-def check(frame: Line, known: Mapping[Id, Entity], newest_t: float, max_entities: int) -> Line:
-    """Return the frame in its normal form, or raise FrameError.
+def check(
+    frame: Line, known: Mapping[Id, Entity], newest_t: float, max_entities: int
+) -> tuple[Line, list[bytes]]:
+    """Return the frame in its normal form, with its lines; or raise FrameError.
 
     In normal form there is no unknown or empty field, each entity is named at most once in `set`
     and once in `gone`, and an id is spelled as it was when its entity was born.
@@ -40,15 +43,14 @@ def check(frame: Line, known: Mapping[Id, Entity], newest_t: float, max_entities
     if len(known) + len(born) - len(clean.get("gone", ())) > max_entities:
         raise FrameError(f"set: a battle may have {max_entities} entities at most")
     if events := _field(frame, "events", list, "a list"):
-        clean["events"] = _events(events)
+        clean["events"] = [_event(event) for event in events]
     if state := _field(frame, "state", dict, "an object"):
         for section in state:
             _field(state, section, dict, "an object", "state.")
         clean["state"] = state
     if (awaiting := frame.get("awaiting")) is not None:
         clean["awaiting"] = _mask(awaiting, "awaiting")
-    _check_it_can_be_sent(clean)
-    return clean
+    return clean, _encoded(clean)
 
 
 def _field(holder: Line, name: str, kind: type, described: str, within: str = "") -> Any:
@@ -76,30 +78,46 @@ def _mask(value: Any, where: str) -> int:
 def _patches(
     patches: list[Any], known: Mapping[Id, Entity], born: dict[Id, Entity]
 ) -> list[Entity]:
-    # The hottest loop in the server: the usual patch takes none of its branches.
     by_id: dict[Id, Entity] = {}
     for patch in patches:
-        if type(patch) is not dict:
-            raise FrameError(f"set must hold objects, not {reprlib.repr(patch)}")
-        id_: Any = patch.get("id")
-        if (type(id_) is not int and type(id_) is not str) or id_ not in known:
-            id_ = _spelling(id_, known, born, "set")
-            patch = {**patch, "id": id_}
-            if id_ not in known and id_ not in born:
-                if "seen" not in patch:
-                    raise FrameError(f"set: entity {id_!r} is new, so it must carry seen")
-                born[id_] = patch
-        if (
-            type(patch.get("x")) not in _NUMBERS_OR_NULL
-            or type(patch.get("y")) not in _NUMBERS_OR_NULL
-        ):
-            raise FrameError(f"set: x and y of entity {id_!r} must be numbers")
-        if "seen" in patch:
-            patch = patch | {"seen": _mask(patch["seen"], f"set: seen of entity {id_!r}")}
-        if "private" in patch:
-            _field(patch, "private", dict, "an object with blue or red", f"set: entity {id_!r}: ")
+        # The hottest loop in the server. A plain move of a known entity is let through at once.
+        try:
+            id_ = patch["id"]
+            if (
+                type(id_) in _ID_TYPES
+                and type(patch["x"]) in _NUMBERS
+                and type(patch["y"]) in _NUMBERS
+                and id_ in known
+                and id_ not in by_id
+                and "seen" not in patch
+                and "private" not in patch
+            ):
+                by_id[id_] = patch
+                continue
+        except (KeyError, TypeError):
+            pass
+        patch = _patch(patch, known, born)
+        id_ = patch["id"]
         by_id[id_] = by_id[id_] | patch if id_ in by_id else patch
     return list(by_id.values())
+
+
+def _patch(given: Any, known: Mapping[Id, Entity], born: dict[Id, Entity]) -> Entity:
+    if type(given) is not dict:
+        raise FrameError(f"set must hold objects, not {reprlib.repr(given)}")
+    patch = given.copy()
+    id_ = patch["id"] = _spelling(patch.get("id"), known, born, "set")
+    if id_ not in known and id_ not in born:
+        if "seen" not in patch:
+            raise FrameError(f"set: entity {id_!r} is new, so it must carry seen")
+        born[id_] = patch
+    if type(patch.get("x")) not in _NUMBERS_OR_NULL or type(patch.get("y")) not in _NUMBERS_OR_NULL:
+        raise FrameError(f"set: x and y of entity {id_!r} must be numbers")
+    if "seen" in patch:
+        patch["seen"] = _mask(patch["seen"], f"set: seen of entity {id_!r}")
+    if type(patch.get("private")) not in (dict, type(None)):
+        raise FrameError(f"set: entity {id_!r}: private must be an object with blue or red")
+    return patch
 
 
 def _gone(ids: list[Any], known: Mapping[Id, Entity], born: dict[Id, Entity]) -> list[Id]:
@@ -111,41 +129,42 @@ def _spelling(raw: Any, known: Mapping[Id, Entity], born: dict[Id, Entity], wher
     """`7`, `7.0` and `"7"` are one entity; clients are only ever told one of them."""
     if type(raw) is float and raw.is_integer() and abs(raw) < MAX_EXACT:
         raw = int(raw)
+    other: Id
     if type(raw) is int:
-        spellings: list[Id] = [raw, str(raw)] if abs(raw) < MAX_EXACT else [str(raw)]
+        other = str(raw)
+        if abs(raw) >= MAX_EXACT:
+            return other
     elif type(raw) is str and len(raw) <= MAX_ID_LENGTH:
-        is_number = raw.removeprefix("-").isdecimal() and str(int(raw)) == raw
-        spellings = [raw, int(raw)] if is_number else [raw]
+        other = int(raw) if raw.removeprefix("-").isdecimal() and str(int(raw)) == raw else raw
     else:
         raise FrameError(
             f"{where}: an id must be a whole number of 64 bits or a string of up to "
             f"{MAX_ID_LENGTH} characters, not {reprlib.repr(raw)}"
         )
-    return next((id_ for id_ in spellings if id_ in known or id_ in born), spellings[0])
+    return other if other in known or other in born else raw
 
 
-def _events(events: list[Any]) -> list[Any]:
-    for event in events:
-        if type(event) is not dict:
-            raise FrameError(f"events must hold objects, not {reprlib.repr(event)}")
-        if "seen" not in event:
-            raise FrameError(f"events: every event must carry seen: {reprlib.repr(event)}")
-        for name in ("x", "y", "weight"):
-            value = event.get(name)
-            if value is not None and (type(value) not in _NUMBERS or abs(value) >= MAX_EXACT):
-                raise FrameError(f"events: {name} must be a number, not {reprlib.repr(value)}")
-    return [event | {"seen": _mask(event["seen"], "events: seen")} for event in events]
+def _event(event: Any) -> Line:
+    if type(event) is not dict:
+        raise FrameError(f"events must hold objects, not {reprlib.repr(event)}")
+    if "seen" not in event:
+        raise FrameError(f"events: every event must carry seen: {reprlib.repr(event)}")
+    for name in ("x", "y", "weight"):
+        if type(event.get(name)) not in _NUMBERS_OR_NULL:
+            raise FrameError(f"events: {name} must be a number, not {reprlib.repr(event[name])}")
+    return event | {"seen": _mask(event["seen"], "events: seen")}
 
 
-def _check_it_can_be_sent(frame: Line) -> None:
+def _encoded(frame: Line) -> list[bytes]:
     try:
-        size = len(orjson.dumps(frame))
+        encoded = lines.encode(frame)
     except orjson.JSONEncodeError:  # orjson reads deeper than it writes
         raise FrameError("the frame is nested too deeply: the depth limit is 254") from None
-    if size > lines.MAX_PIECE_BYTES:
+    if len(encoded) > 1 or len(encoded[0]) > lines.MAX_PIECE_BYTES:
         for field, piece, size in lines.pieces(frame):
             if size > lines.MAX_PIECE_BYTES:
                 raise FrameError(
                     f"{field}: one value takes {size} bytes, and the limit is "
                     f"{lines.MAX_PIECE_BYTES}: {reprlib.repr(piece)[:100]}"
                 )
+    return encoded

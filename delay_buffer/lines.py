@@ -34,6 +34,15 @@ def encode(frame: dict[str, Any]) -> list[bytes]:
     return [orjson.dumps(part) for part in parts]
 
 
+def with_fields(encoded: list[bytes], fields: dict[str, Any]) -> list[bytes]:
+    """Add a few small fields to a frame that is already encoded."""
+    *earlier, last = encoded
+    added = orjson.dumps(fields)
+    if len(last) + len(added) > MAX_LINE_BYTES:
+        return earlier + encode(orjson.loads(last) | fields)
+    return [*earlier, b"%b,%b" % (last[:-1], added[1:])]
+
+
 def pieces(frame: dict[str, Any]) -> Iterator[tuple[str, Any, int]]:
     """Each smallest part of a frame that stands alone: its field, itself, and its size."""
     for field in ("set", "gone", "events", "marks", "shots"):

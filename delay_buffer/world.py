@@ -1,68 +1,75 @@
 """A battle's world, and how each frame looks from each view."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
+from delay_buffer import lines
 from delay_buffer.fog import BLUE, PUBLIC, RED, Fog, changes
 from delay_buffer.frames import Entity, Id, Line, check
 
 
-class World:
-    """The lines that it returns share objects with it: encode them before the next frame."""
+class Update(NamedTuple):
+    """One frame, as one view has it."""
 
+    t: float
+    events: list[Line]
+    lines: list[bytes]
+
+
+class World:
     def __init__(self, *, public: bool = False, max_entities: int = 20_000, t: float = 0) -> None:
-        self._fogs = {fog.view: fog for fog in ((BLUE, RED, PUBLIC) if public else (BLUE, RED))}
+        self._eyes = [_Eyes(fog) for fog in ((BLUE, RED, PUBLIC) if public else (BLUE, RED))]
+        self._fogs = {eyes.fog.view: eyes.fog for eyes in self._eyes}
         self.views = ("all", *self._fogs)
         self.begun = False
         self._max_entities = max_entities
         self._entities: dict[Id, Entity] = {}
         self._state: dict[str, dict[str, Any]] = {}
-        self._newest_t = dict.fromkeys(self.views, t)
+        self.newest_t = dict.fromkeys(self.views, t)
+        self._who_sees = [
+            [eyes for eyes in self._eyes if eyes.fog.sees({"seen": seen})] for seen in range(4)
+        ]
 
     @property
     def t(self) -> float:
-        return self._newest_t["all"]
+        return self.newest_t["all"]
 
-    def apply(self, frame: Line) -> dict[str, Line]:
-        """Check a frame and apply it; return a line for each view in which something happened.
+    def apply(self, frame: Line) -> dict[str, Update]:
+        """Check a frame and apply it; return an update for each view in which something happened.
 
         The first frame is the whole world by nature, so it comes back as a key line.
         """
         if not self.begun:
             frame = frame | {"key": True}
-        frame = check(frame, self._entities, self.t, self._max_entities)
+        frame, encoded = check(frame, self._entities, self.t, self._max_entities)
         self.begun = True
         if "key" in frame:
             self._entities, self._state = {}, {}
-        told = {fog: _Told() for fog in self._fogs.values()}
-        self._set(frame.get("set", ()), told)
+        self._set(frame.get("set", ()), has_nulls=any(b"null" in line for line in encoded))
         for id_ in frame.get("gone", ()):
-            entity = self._entities.pop(id_)
-            for fog, news in told.items():
-                if fog.sees(entity):
-                    news.gone.append(id_)
-        state = self._merge_state(frame["state"]) if "state" in frame else None
+            for eyes in self._who_sees[self._entities.pop(id_)["seen"]]:
+                eyes.gone.append(id_)
+        events = frame.get("events", [])
+        for event in events:
+            for eyes in self._who_sees[event["seen"]]:
+                eyes.events.append(eyes.fog.strip(event))
+        state = self._merge_state(frame["state"]) if "state" in frame else {}
 
-        views = {"all": frame}
-        for fog, news in told.items():
-            fields = {
-                "key": frame.get("key"),
-                "set": news.set,
-                "gone": sorted(news.gone, key=str),  # or the order would tell who died
-                "events": "events" in frame and fog.events(frame["events"]),
-                "state": state and fog.state(state),
-            }
-            if line := {name: value for name, value in fields.items() if value}:
-                views[fog.view] = {"t": frame["t"], **line}
-        for view in views:
-            self._newest_t[view] = frame["t"]
-        return views
+        t = self.newest_t["all"] = frame["t"]
+        updates = {"all": Update(t, events, encoded)}
+        for eyes in self._eyes:
+            if update := eyes.report(t, "key" in frame, state):
+                updates[eyes.fog.view] = update
+                self.newest_t[eyes.fog.view] = t
+        return updates
 
     def keyframe(self, view: str) -> Line:
-        """The whole of a view, dated by the newest frame that this view had."""
-        fog = None if view == "all" else self._fogs[view]
-        line = {"t": self._newest_t[view], "key": True, "set": list(self.look(view))}
-        state = fog.state(self._state) if fog else self._state
+        """The whole of a view, dated by the newest frame that this view had.
+
+        It shares objects with the world: encode it before the next frame.
+        """
+        line = {"t": self.newest_t[view], "key": True, "set": list(self.look(view))}
+        state = self._state if view == "all" else self._fogs[view].state(self._state)
         return line | {"state": state} if state else line
 
     def look(self, view: str) -> Iterator[Entity]:
@@ -70,34 +77,40 @@ class World:
         if view == "all":
             return iter(self._entities.values())
         fog = self._fogs[view]
-        return map(fog.entity, filter(fog.sees, self._entities.values()))
+        return map(fog.strip, filter(fog.sees, self._entities.values()))
 
-    def _set(self, patches: list[Entity], told: dict[Fog, "_Told"]) -> None:
-        audiences = [
-            [news.set for fog, news in told.items() if seen & fog.mask == fog.mask]
-            for seen in range(4)
-        ]
-        entities = self._entities
+    def _set(self, patches: list[Entity], *, has_nulls: bool) -> None:
+        entities, who_sees = self._entities, self._who_sees
         for patch in patches:
             entity = entities.get(patch["id"])
-            if entity is None or "seen" in patch or "private" in patch or None in patch.values():
-                self._set_with_care(entity, patch, told)
-            elif not patch.items() <= entity.items() or changes(entity, patch):
-                # The usual patch holds no secret, so all who see its entity share it as it is.
-                entity.update(patch)
-                for audience in audiences[entity["seen"]]:
-                    audience.append(patch)
+            if (
+                entity is None
+                or "seen" in patch
+                or "private" in patch
+                or (has_nulls and None in patch.values())
+            ):
+                self._set_with_care(entity, patch)
+            # The usual patch is a move. It holds no secret, so all who see it share it as it is.
+            elif (
+                ("x" in patch and patch["x"] != entity.get("x"))
+                or ("y" in patch and patch["y"] != entity.get("y"))
+                or changes(entity, patch)
+            ):
+                entity |= patch
+                for eyes in who_sees[entity["seen"]]:
+                    eyes.set.append(patch)
 
-    def _set_with_care(self, old: Entity | None, patch: Entity, told: dict[Fog, "_Told"]) -> None:
+    def _set_with_care(self, old: Entity | None, patch: Entity) -> None:
         new = self._entities[patch["id"]] = _merged(old or {}, patch)
-        for fog, news in told.items():
-            if old is None or not fog.sees(old):
-                if fog.sees(new):
-                    news.set.append(fog.entity(new))
-            elif not fog.sees(new):
-                news.gone.append(new["id"])
-            elif shown := fog.patch(old, patch):
-                news.set.append(shown)
+        saw, see = self._who_sees[old["seen"] if old else 0], self._who_sees[new["seen"]]
+        for eyes in see:
+            if old is None or eyes not in saw:
+                eyes.set.append(eyes.fog.strip(new))
+            elif shown := eyes.fog.patch(old, patch):
+                eyes.set.append(shown)
+        for eyes in saw:
+            if eyes not in see:
+                eyes.gone.append(new["id"])
 
     def _merge_state(self, state: dict[str, Any]) -> dict[str, Any]:
         """Return the sections that changed."""
@@ -113,14 +126,28 @@ class World:
         return changed
 
 
-class _Told:
-    """What one fogged view is told of a frame's entities."""
+class _Eyes:
+    """Collects what one fogged view is told of a frame."""
 
-    __slots__ = ("gone", "set")
+    __slots__ = ("events", "fog", "gone", "set")
 
-    def __init__(self) -> None:
+    def __init__(self, fog: Fog) -> None:
+        self.fog = fog
         self.set: list[Entity] = []
         self.gone: list[Id] = []
+        self.events: list[Line] = []
+
+    def report(self, t: float, is_key: bool, state: dict[str, Any]) -> Update | None:
+        line: Line = {"t": t, "key": True} if is_key else {"t": t}
+        if self.set:
+            line["set"], self.set = self.set, []
+        if self.gone:
+            line["gone"], self.gone = sorted(self.gone, key=str), []  # or the order tells who died
+        if self.events:
+            line["events"], self.events = self.events, []
+        if state and (shown := self.fog.state(state)):
+            line["state"] = shown
+        return Update(t, line.get("events", []), lines.encode(line)) if len(line) > 1 else None
 
 
 def _merged(fields: dict[str, Any], patch: dict[str, Any]) -> dict[str, Any]:

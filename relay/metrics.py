@@ -32,7 +32,7 @@ REFUSED_FRAMES = Counter("tiltyard_refused_frames", "Frames refused", registry=_
 LOST_LOGS = Counter("tiltyard_lost_logs", "Replays lost to a full or slow disk", registry=_all)
 LATENESS = Histogram(
     "tiltyard_lateness_seconds",
-    "From when a chunk was due until its last spectator's write",
+    "From when a chunk was due until it passed the gate",
     buckets=_SECONDS,
     registry=_all,
 )

@@ -13,7 +13,6 @@ from delay_buffer import Line, lines
 from relay.battle.airing import Airing
 from relay.battle.intake import Intake
 from relay.battle.listener import Listener
-from relay.battle.recorder import SIDES, Recorder
 from relay.battle.stream import RingBudget
 from relay.battle.terms import BattleInfo, Result
 from relay.log import BattleLog
@@ -21,6 +20,7 @@ from relay.refusal import Refusal
 from relay.settings import RelaySettings
 from tiltyard.messages import CalledOff, Presence, Side
 
+SIDES: tuple[Side, Side] = ("blue", "red")
 DISK_PATIENCE_S = 5
 MAX_NOTE_BYTES = 500_000
 
@@ -80,9 +80,8 @@ class Battle:
     # While it is played
 
     def play(self, phase: float) -> None:
-        settings, index = self._grounds.settings, self.log.index
-        recorder = Recorder(self.info.manifest, settings.max_entities, len(index), index.t)
-        self.intake = Intake(recorder, settings, phase, self.airing.add)
+        settings = self._grounds.settings
+        self.intake = Intake(self.info.manifest, self.log.index, settings, phase, self.airing.add)
         played_s = time.time() - self.info.began_at
         self.call_off_in(settings.max_battle_s - played_s, "too_long")
 
@@ -92,7 +91,7 @@ class Battle:
         if self.host and self.host is not host:
             self.host.release(self)
         self.host = host
-        world = self.intake.recorder.world
+        world = self.intake.world
         self.intake.needs_key = world.begun or len(self.log.index) > 0
         for side in self.absent:
             asyncio.get_running_loop().call_soon(self.tell_presence, side, False)
@@ -127,20 +126,20 @@ class Battle:
             raise over()
         if self.airing.stream:
             self.airing.stream.check_room()
-        views = self.intake.take(frame)
+        updates = self.intake.take(frame)
         if self.info.ref is None:
             listener = self._grounds.listener
             for side in SIDES:
-                for line in views.get(side, ()):
+                for line in updates[side].lines if side in updates else ():
                     listener.frame(self.info.id, side, _for_player(line))
             if frame.get("awaiting") not in (None, self.awaiting):
                 self.awaiting = int(frame["awaiting"])
                 listener.awaiting(self.info.id, self.awaiting)
 
     def keyframe(self, side: Side) -> list[bytes]:
-        if self.intake is None or not self.intake.recorder.world.begun:
+        if self.intake is None or not self.intake.world.begun:
             return []
-        return [*map(_for_player, lines.encode(self.intake.recorder.world.keyframe(side)))]
+        return [*map(_for_player, lines.encode(self.intake.world.keyframe(side)))]
 
     def set_delay(self, delay_s: float) -> None:
         if self.result:

@@ -4,11 +4,13 @@ import asyncio
 import time
 from collections.abc import Callable
 
-from delay_buffer import Chunk, FrameError, Line
-from relay.battle.recorder import Recorder
+from delay_buffer import Chunk, FrameError, Line, Packer, Update, World
+from relay.battle.directing import Directing
+from relay.log.index import Index
 from relay.rate import RateLimit
 from relay.refusal import Refusal
 from relay.settings import MB, RelaySettings
+from tiltyard.messages import Manifest
 
 CHUNK_S = 0.5
 MAX_WORLD_BYTES = 8 * MB
@@ -18,13 +20,18 @@ _BURST_S = 100
 class Intake:
     def __init__(
         self,
-        recorder: Recorder,
+        manifest: Manifest,
+        so_far: Index,
         settings: RelaySettings,
         phase: float,
         on_chunk: Callable[[Chunk], None],
     ) -> None:
         """`phase`, from 0 to 1, places the beat: battles that send in step hold players up."""
-        self.recorder = recorder
+        self.world = world = World(
+            public=manifest.live_view == "public", max_entities=settings.max_entities, t=so_far.t
+        )
+        directors = {view: Directing(world, view, manifest) for view in world.views}
+        self._packer = Packer(world, directors, seq=len(so_far))
         self.needs_key = False
         self._per_s = settings.max_frames_per_s
         self._rate = RateLimit(self._per_s, self._per_s * _BURST_S)
@@ -32,9 +39,9 @@ class Intake:
         self._on_chunk = on_chunk
         self._beat: asyncio.TimerHandle | None = None
 
-    def take(self, frame: Line) -> dict[str, list[bytes]]:
-        """Return each view's lines. A Refusal changes nothing."""
-        now, packer = time.monotonic(), self.recorder.packer
+    def take(self, frame: Line) -> dict[str, Update]:
+        """Return each view's update. A Refusal changes nothing."""
+        now, packer = time.monotonic(), self._packer
         is_key = frame.get("key") is True
         if self.needs_key and not is_key:
             raise Refusal(
@@ -47,20 +54,21 @@ class Intake:
             packer.world_bytes = 0
             raise Refusal("too_large", f"A battle's world may take {MAX_WORLD_BYTES} bytes.")
         try:
-            views = self.recorder.take(frame)
+            updates = self.world.apply(frame)
         except FrameError as error:
             raise Refusal("bad_frame", str(error)) from None
         self.needs_key = False
+        packer.add(updates)
         if packer.overdue:
             self.seal()
         elif self._beat is None:
             wait_s = CHUNK_S - (now - self._offset_s) % CHUNK_S
             self._beat = asyncio.get_running_loop().call_later(wait_s, self.seal)
-        return views
+        return updates
 
     def seal(self) -> None:
         if self._beat:
             self._beat.cancel()
             self._beat = None
-        if chunk := self.recorder.packer.seal(time.monotonic()):
+        if chunk := self._packer.seal(time.monotonic()):
             self._on_chunk(chunk)

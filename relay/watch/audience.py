@@ -1,7 +1,8 @@
 """One broadcast's spectators on this process, and the fan-out to them."""
 
+import asyncio
 import time
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 
 from delay_buffer import Chunk, wire
@@ -10,6 +11,7 @@ from relay.refusal import Close, Refusal
 from relay.watch import notices
 from relay.watch.spectator import BACKED_UP_BYTES, Spectator
 
+_WRITES_A_TURN = 34
 _COUNT_EVERY_S = 0.9
 _REMIND_EVERY_S = 5
 _PING = wire.framed(wire.PING, b"")
@@ -21,6 +23,10 @@ class Audience:
         self.spectators: dict[str, Spectator] = {}
         self._in_step: defaultdict[str, dict[Spectator, None]] = defaultdict(dict)
         self._behind: set[Spectator] = set()
+        self._owed: deque[tuple[list[Spectator], bytes, int]] = deque()
+        self._moved: set[Spectator] = set()
+        """Those who have left their place since the writes that are owed were planned."""
+        self._turn: asyncio.Handle | None = None
         self._counted: tuple[object, ...] = ()
         self._counted_at = self._published_at = self._reminded_at = time.monotonic()
         self._paused = bool(notices.pause(broadcast))
@@ -44,10 +50,13 @@ class Audience:
     def fall_out(self, spectator: Spectator) -> None:
         self._in_step[spectator.view].pop(spectator, None)
         self._behind.add(spectator)
+        if self._owed:
+            self._moved.add(spectator)
 
     # What the broadcast tells its followers
 
     def published(self, chunks: Sequence[Chunk], *, skip: bool) -> None:
+        self._finish_writing()
         self._published_at = time.monotonic()
         self._paused = False
         for spectator in self._behind:
@@ -60,13 +69,14 @@ class Audience:
         news = self._new_count()  # it rides with the chunk: a write costs more than its bytes
         for view, spectators in self._in_step.items():
             if spectators:
-                self._fan_out(spectators, _wire_of(chunks, view) + news, chunks[0].seq)
+                self._fan_out(view, _wire_of(chunks, view) + news, chunks[0].seq)
 
     def changed(self, before: Status) -> None:
         broadcast, status = self.broadcast, self.broadcast.status
         if status.stopped:
             self._dismiss(notices.notice("stopped"), Close.STOPPED)
         elif status.ending and not before.ending:
+            self._finish_writing()
             for spectator in self.spectators.values():
                 if spectator in self._behind:
                     spectator.go_on()
@@ -77,6 +87,7 @@ class Audience:
             who_heard = (each for each in self.spectators.values() if each.heard_end)
             _tell(who_heard, notices.ended(broadcast))
         elif status.delay_s != before.delay_s or (status.paused_until and not before.paused_until):
+            self._finish_writing()
             pause = notices.pause(broadcast)
             lifted = notices.notice("held", ms=0, delay_s=status.delay_s) if self._paused else b""
             self._paused = bool(pause)
@@ -106,24 +117,44 @@ class Audience:
             running = broadcast.released and not self._paused
             clock = notices.notice("clock", t=broadcast.t) if running else b""
             news = clock + self._new_count() + reminder
-            for spectators in self._in_step.values():
-                self._fan_out(spectators, news, broadcast.released)
+            self._finish_writing()
+            for view in self._in_step:
+                self._fan_out(view, news, broadcast.released)
 
-    def _fan_out(self, spectators: dict[Spectator, None], frames: bytes, seq: int) -> None:
-        if not frames:
-            return
-        backed_up = []
+    def _fan_out(self, view: str, frames: bytes, seq: int) -> None:
+        """Write to all who are in step, a few at a time: a player's frame may pass in between."""
+        spectators = list(self._in_step[view]) if frames else []
+        for start in range(0, len(spectators), _WRITES_A_TURN):
+            some = spectators[start : start + _WRITES_A_TURN]
+            self._owed.append((some, frames, seq))
+        if self._owed and not self._turn:
+            self._turn = asyncio.get_running_loop().call_soon(self._take_turn)
+
+    def _take_turn(self) -> None:
+        self._write(*self._owed.popleft())
+        self._turn = asyncio.get_running_loop().call_soon(self._take_turn) if self._owed else None
+
+    def _finish_writing(self) -> None:
+        """So that nothing overtakes a chunk."""
+        if self._turn:
+            self._turn.cancel()
+            self._turn = None
+        while self._owed:
+            self._write(*self._owed.popleft())
+
+    def _write(self, spectators: list[Spectator], frames: bytes, seq: int) -> None:
+        moved = self._moved
         for spectator in spectators:
             socket = spectator.socket
             transport = socket.transport
-            if socket.closed or transport.is_closing():
+            if spectator in moved or socket.closed or transport.is_closing():
                 continue
             if transport.get_write_buffer_size() > BACKED_UP_BYTES:
-                backed_up.append(spectator)
+                spectator.fall_behind(seq)
             else:
                 transport.write(frames)
-        for spectator in backed_up:
-            spectator.fall_behind(seq)
+        if not self._owed:
+            moved.clear()
 
     def _new_count(self) -> bytes:
         status, now = self.broadcast.status, time.monotonic()

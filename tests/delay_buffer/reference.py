@@ -1,6 +1,7 @@
 """The frame rules written as plainly as possible, to check the fast code against."""
 
 import copy
+import json
 
 MASKS = {"blue": 1, "red": 2, "public": 3}
 
@@ -11,6 +12,11 @@ def _merge(fields, patch):
             fields.pop(name, None)
         else:
             fields[name] = copy.deepcopy(value)
+
+
+def decoded(updates):
+    """What `World.apply` returned, as one line for each view."""
+    return {view: json.loads(b"".join(update.lines)) for view, update in updates.items()}
 
 
 class Picture:

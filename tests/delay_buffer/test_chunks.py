@@ -2,8 +2,9 @@ import gzip
 import json
 import random
 from itertools import pairwise
+from types import SimpleNamespace
 
-from delay_buffer import Packer, Ring, World, lines, wire
+from delay_buffer import Packer, Ring, World, wire
 from delay_buffer.chunks import unpack
 from tests.delay_buffer.reference import Picture
 
@@ -11,10 +12,10 @@ from tests.delay_buffer.reference import Picture
 def packed(frames):
     """One chunk for each (time, frame)."""
     world = World()
-    packer = Packer(world.views, world.keyframe)
+    shots = SimpleNamespace(cues=lambda update: {"shots": [{"t": update.t}] * 200}, key_cues=dict)
+    packer = Packer(world, dict.fromkeys(world.views, shots))
     for now, frame in frames:
-        for view, line in world.apply(frame).items():
-            packer.add(view, line, lines.encode(line))
+        packer.add(world.apply(frame))
         yield packer.seal(now)
 
 
@@ -57,6 +58,7 @@ def test_a_frame_of_noise_is_split_into_small_messages_that_add_up():
     for part in parts:
         rebuilt.apply(part)
 
+    assert sum(len(part.get("shots", ())) for part in parts) == 200
     assert max(map(len, members)) <= 60_000
     assert {part["t"] for part in parts} == {5}
     assert [part.get("key", False) for part in parts] == [True] + [False] * (len(parts) - 1)

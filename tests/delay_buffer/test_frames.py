@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from delay_buffer import FrameError, World, lines
+from tests.delay_buffer.reference import decoded
 
 
 def nested(depth):
@@ -65,26 +66,30 @@ def test_a_bad_frame_is_refused_by_name_and_changes_nothing(frame, cause):
     assert snapshot(world) == before
 
 
+def applied(world, frame):
+    return decoded(world.apply(frame))
+
+
 def test_an_id_keeps_its_first_spelling():
-    views = begun().apply({"t": 100, "set": [{"id": "7", "x": 2}, {"id": 7.0, "y": 3}]})
+    views = applied(begun(), {"t": 100, "set": [{"id": "7", "x": 2}, {"id": 7.0, "y": 3}]})
     assert views["blue"]["set"] == [{"id": 7, "x": 2, "y": 3}]
 
 
 def test_whole_floats_are_whole_numbers():
     frame = {"t": 100.0, "set": [{"id": 7.0, "seen": 2.0}], "events": [{"seen": 2.0}]}
-    assert begun().apply(frame)["red"] == {"t": 100, "set": [{"id": 7, "x": 1}], "events": [{}]}
+    assert applied(begun(), frame)["red"] == {"t": 100, "set": [{"id": 7, "x": 1}], "events": [{}]}
 
 
 def test_an_id_that_javascript_would_round_becomes_a_string():
     world = begun()
-    assert world.apply({"t": 100, "set": [{"id": 2**60, "seen": 1}]})["blue"]["set"] == [
+    assert applied(world, {"t": 100, "set": [{"id": 2**60, "seen": 1}]})["blue"]["set"] == [
         {"id": str(2**60)}
     ]
-    assert world.apply({"t": 100, "gone": [2**60]})["blue"]["gone"] == [str(2**60)]
+    assert applied(world, {"t": 100, "gone": [2**60]})["blue"]["gone"] == [str(2**60)]
 
 
 def test_a_host_cannot_plant_fields_that_are_the_servers():
-    views = begun().apply({"t": 100, "more": True, "marks": [1], "shots": [1], "battle": "b"})
+    views = applied(begun(), {"t": 100, "more": True, "marks": [1], "shots": [1], "battle": "b"})
     assert views == {"all": {"t": 100}}
 
 
@@ -100,7 +105,7 @@ def test_any_json_is_applied_whole_or_refused_whole(frame):
     world = begun()
     before = snapshot(world)
     try:
-        views = world.apply({"t": 200} | frame)
+        views = applied(world, {"t": 200} | frame)
     except FrameError:
         assert snapshot(world) == before
     else:

@@ -4,7 +4,7 @@ import json
 from hypothesis import given
 
 from delay_buffer import World
-from tests.delay_buffer.reference import Picture
+from tests.delay_buffer.reference import Picture, decoded
 from tests.delay_buffer.strategies import battles
 
 
@@ -15,7 +15,7 @@ def as_sent(value):
 
 def world_after(*frames):
     world = World()
-    return [copy.deepcopy(world.apply({"t": t, **frame})) for t, frame in enumerate(frames)][-1]
+    return [decoded(world.apply({"t": t, **frame})) for t, frame in enumerate(frames)][-1]
 
 
 @given(battles())
@@ -24,7 +24,7 @@ def test_every_view_equals_the_plain_filters(frames):
     pictures = {view: Picture() for view in world.views}
     for frame in frames:
         truth.apply(frame)
-        for view, line in world.apply(copy.deepcopy(frame)).items():
+        for view, line in decoded(world.apply(copy.deepcopy(frame))).items():
             before = as_sent([pictures[view].world, pictures[view].events])
             pictures[view].apply(line)
             if view != "all":

@@ -99,7 +99,8 @@ class Run:
 
     async def settle(self):
         for _ in range(10_000):
-            await asyncio.sleep(0)
+            for _ in range(5):  # the fan-out takes turns
+                await asyncio.sleep(0)
             if not any(each._task and not each.socket.backlog for each in self.spectators):
                 return
             time.sleep(0.0002)  # a rewind may be reading the log, in a thread
