@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from random import Random
 from typing import Literal
 
-from rooms.marshal import Marshal
 from rooms.progress import Outcome, Phase, Progress
 from rooms.terms import SIDES, Clock, RuleError, Side, Terms, Timings, rival
+from rooms.umpire import Umpire
 from rooms.vote import Vote
 
 Presence = Literal["here", "away", "gone"]
@@ -16,7 +16,7 @@ class Room:
     """Two sides, from waiting to Game Over.
 
     Whoever runs it has three duties: call `advance` when `due` has come, find a host while the
-    phase is `no_host`, and call the battle off once its marshal has a verdict. Every result,
+    phase is `no_host`, and call the battle off once its umpire has a verdict. Every result,
     that one too, comes back through `end`.
     """
 
@@ -32,12 +32,12 @@ class Room:
         self.ready: set[Side] = set()
         self.rematch: set[Side] = set()
         self.clock: Clock | None = None
-        self.marshal: Marshal | None = None
+        self.umpire: Umpire | None = None
         self._timings = timings
         self._chance = chance
         self._enter("muster" if self.phase in ("countdown", "no_host") else self.phase, now)
         if progress.battle:
-            self._appoint_marshal(now)
+            self._appoint_umpire(now)
 
     @property
     def phase(self) -> Phase:
@@ -55,20 +55,20 @@ class Room:
 
     @property
     def due(self) -> float | None:
-        if self.marshal:
-            return self.marshal.due
+        if self.umpire:
+            return self.umpire.due
         return self.clock.due if self.clock else None
 
     def advance(self, now: float) -> None:
-        if self.marshal:
-            self.marshal.advance(now)
+        if self.umpire:
+            self.umpire.advance(now)
         elif self.clock and self.clock.due <= now:
             self._end_phase(now)
 
     def arrive(self, side: Side, now: float) -> None:
         self.presence[side] = "here"
-        if self.marshal:
-            self.marshal.returned(side)
+        if self.umpire:
+            self.umpire.returned(side)
         if self.phase == "waiting":
             self._gather(now)
 
@@ -76,8 +76,8 @@ class Room:
         """A connection was lost, and may well come back."""
         self.presence[side] = "gone"
         self.rematch.discard(side)
-        if self.marshal:
-            self.marshal.dropped(side, now)
+        if self.umpire:
+            self.umpire.dropped(side, now)
         elif self.phase == "muster":
             self.ready.discard(side)
         elif self.phase == "no_host":
@@ -85,8 +85,8 @@ class Room:
 
     def leave(self, side: Side, now: float) -> None:
         self.drop(side, now)
-        if self.marshal:
-            self.marshal.call_off(rival(side), "left")
+        if self.umpire:
+            self.umpire.call_off(rival(side), "left")
         elif self.phase in ("muster", "countdown"):
             self._enter("waiting", now)
 
@@ -112,7 +112,7 @@ class Room:
             self._enter("countdown", now)
 
     def go_live(self, side: Side, on: bool | None, delay_s: float | None) -> None:
-        if self.marshal and on not in (None, self.progress.live.agrees(side, self.terms)):
+        if self.umpire and on not in (None, self.progress.live.agrees(side, self.terms)):
             raise self._out_of_turn(
                 "The switch is set before a battle, and stop_live ends a stream"
             )
@@ -128,11 +128,11 @@ class Room:
         live.stream = "stopped"
         return battle
 
-    def battlefield(self) -> Marshal:
-        """The marshal of the battle, for what a player may do only in one."""
-        if self.marshal is None or self.phase != "battle":
+    def battlefield(self) -> Umpire:
+        """The umpire of the battle, for what a player may do only in one."""
+        if self.umpire is None or self.phase != "battle":
             raise self._out_of_turn("That needs a battle under way")
-        return self.marshal
+        return self.umpire
 
     def retreat(self, side: Side) -> None:
         self.battlefield().call_off(rival(side), "retreat")
@@ -155,18 +155,18 @@ class Room:
             live.stream = "shown" if shown else "full"
         self.progress.battle, self.progress.idle_s = battle, idle_s
         self._enter("starting", now)
-        self._appoint_marshal(now)
+        self._appoint_umpire(now)
 
     def host_came(self, now: float, *, direct: bool = False) -> None:
-        if self.marshal and self.phase != "closed":
-            self.marshal.host_came(now, direct=direct)
+        if self.umpire and self.phase != "closed":
+            self.umpire.host_came(now, direct=direct)
             self._enter("battle", now)
 
     def end(self, outcome: Outcome, now: float) -> None:
         """Count the battle under way. Any other outcome is a repeat, and changes nothing."""
         if outcome.battle != self.progress.battle:
             return
-        self.progress.battle = self.marshal = None
+        self.progress.battle = self.umpire = None
         if self.phase == "closed":
             return
         if outcome.winner:
@@ -176,8 +176,8 @@ class Room:
 
     def close(self, reason: str, now: float) -> None:
         """Stop whatever is under way, with its clocks, for good."""
-        if self.marshal:
-            self.marshal.call_off(None, reason)
+        if self.umpire:
+            self.umpire.call_off(None, reason)
         self._enter("closed", now)
 
     def _gather(self, now: float) -> None:
@@ -237,11 +237,11 @@ class Room:
         }.get(phase)
         self.clock = None if length_s is None else Clock(now + length_s, length_s)
 
-    def _appoint_marshal(self, now: float) -> None:
-        self.marshal = Marshal(self.terms.people, self._timings, self.progress.idle_s)
+    def _appoint_umpire(self, now: float) -> None:
+        self.umpire = Umpire(self.terms.people, self._timings, self.progress.idle_s)
         for side in self.terms.people:
             if self.presence[side] == "gone":
-                self.marshal.dropped(side, now)
+                self.umpire.dropped(side, now)
 
     @property
     def _both_here(self) -> bool:

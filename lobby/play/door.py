@@ -48,8 +48,8 @@ class Door:
 
     def require_free(self, player_id: str, unless_in: RunningRoom | None = None) -> None:
         current = self._hall.of_player(player_id)
-        marshal = current and current.room.marshal
-        if current and current is not unless_in and marshal and not marshal.verdict:
+        umpire = current and current.room.umpire
+        if current and current is not unless_in and umpire and not umpire.verdict:
             message = f"You are in a battle: finish it first, at /rooms/{current.id}."
             raise Refusal("in_battle", message, status=409, room=current.id)
 

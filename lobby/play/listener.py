@@ -48,8 +48,8 @@ class PlayListener(Listener):
         running = self._hall.of_battle(battle)
         if running and present:
             running.host_came()
-        elif running and running.room.marshal:
-            running.room.marshal.host_dropped()
+        elif running and running.room.umpire:
+            running.room.umpire.host_dropped()
             running.touch()
 
     def on_air(self, battle: BattleInfo) -> None:

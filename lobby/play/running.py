@@ -105,7 +105,7 @@ class RunningRoom:
 
     def note_input(self, side: Side) -> None:
         # Most input only puts a warning off, and a timer that fires too soon is simply set again.
-        if self.room.marshal and self.room.marshal.note_input(side, time.monotonic()):
+        if self.room.umpire and self.room.umpire.note_input(side, time.monotonic()):
             self.touch()
 
     def host_came(self) -> None:
@@ -115,9 +115,9 @@ class RunningRoom:
         self.await_sides(standing.awaiting)
 
     def await_sides(self, mask: int) -> None:
-        if self.room.marshal:
+        if self.room.umpire:
             awaited = [side for bit, side in enumerate(SIDES) if mask >> bit & 1]
-            self.room.marshal.await_only(awaited, time.monotonic())
+            self.room.umpire.await_only(awaited, time.monotonic())
         self.touch()
 
     def seek_host(self) -> bool:
@@ -179,9 +179,9 @@ class RunningRoom:
         return False
 
     def _steer_host(self) -> None:
-        battle, marshal = self.room.progress.battle, self.room.marshal
-        if battle and marshal and marshal.verdict:
-            self._services.origin.call_off(battle, marshal.verdict.winner, marshal.verdict.reason)
+        battle, umpire = self.room.progress.battle, self.room.umpire
+        if battle and umpire and umpire.verdict:
+            self._services.origin.call_off(battle, umpire.verdict.winner, umpire.verdict.reason)
         elif self.room.phase == "no_host":
             self.seek_host()
 

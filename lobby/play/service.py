@@ -111,7 +111,7 @@ class Play:
     def battle_room(self, player: str) -> str | None:
         """The room in which a player's battle is under way, whether or not they are connected."""
         running = self._hall.of_player(player)
-        return running.id if running and running.room.marshal else None
+        return running.id if running and running.room.umpire else None
 
     def require_free(self, player: str) -> None:
         self.door.require_free(player)

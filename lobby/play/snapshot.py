@@ -62,7 +62,7 @@ def _seat(room: Room, side: Side, who: Contender, now: float) -> wire.Seat:
         delay_s=None if who.bot or terms.in_cup else live.slider_s(side, terms),
         rematch=side in room.rematch,
         score=room.progress.score[side],
-        return_clock=_clock(room.marshal.return_clock(side) if room.marshal else None, now),
+        return_clock=_clock(room.umpire.return_clock(side) if room.umpire else None, now),
     )
 
 
@@ -94,20 +94,20 @@ def _live(room: Room) -> wire.Live:
 
 
 def _battle(room: Room, battle: Standing, side: Side, now: float) -> wire.Battle | None:
-    if room.marshal is None:
+    if room.umpire is None:
         return None
     return wire.Battle(
         id=battle.info.id,
         manifest=battle.info.manifest.model_dump(mode="json"),
         join=(battle.join or {}).get(side),
-        paused=room.phase == "battle" and not room.marshal.host_present,
-        idle_clock=_clock(room.marshal.idle_clock(side), now),
+        paused=room.phase == "battle" and not room.umpire.host_present,
+        idle_clock=_clock(room.umpire.idle_clock(side), now),
     )
 
 
 def _result(room: Room, side: Side) -> wire.Result | None:
     last = room.progress.last
-    if last is None or room.marshal:
+    if last is None or room.umpire:
         return None
     return wire.Result(
         battle=last.battle,

@@ -28,7 +28,7 @@ class Table:
         self.battles += 1
         self.room.begin(f"b{self.battles}", idle_s, shown=shown, now=self.now)
         self.room.host_came(self.now, direct=direct)
-        return self.room.marshal
+        return self.room.umpire
 
     def end(self, winner, reason="castle"):
         self.room.end(Outcome(f"b{self.battles}", winner, reason), self.now)

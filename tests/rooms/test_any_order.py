@@ -26,8 +26,8 @@ def any_terms(draw):
 
 
 def state_of(room):
-    marshal = room.marshal and vars(room.marshal)
-    return deepcopy((room.progress, room.presence, room.ready, room.rematch, room.clock, marshal))
+    umpire = room.umpire and vars(room.umpire)
+    return deepcopy((room.progress, room.presence, room.ready, room.rematch, room.clock, umpire))
 
 
 class AnyOrder(RuleBasedStateMachine):
@@ -81,7 +81,7 @@ class AnyOrder(RuleBasedStateMachine):
         if self.room.phase == "no_host":
             self.begun.append(f"battle{len(self.begun)}")
             self.room.begin(self.begun[-1], 120, shown=True, now=self.now)
-        elif self.room.marshal:
+        elif self.room.umpire:
             self.room.host_came(self.now)
 
     @rule(steps=st.integers(2, 6))
@@ -138,23 +138,23 @@ class AnyOrder(RuleBasedStateMachine):
         self.room.advance(self.now)
         assert self.room.due is None or self.room.due > self.now
 
-    @precondition(lambda self: self.room.marshal)
+    @precondition(lambda self: self.room.umpire)
     @rule(winner=st.none() | sides)
     def host_ends(self, winner):
         self.end(winner, "castle")
 
-    @precondition(lambda self: self.room.marshal)
+    @precondition(lambda self: self.room.umpire)
     @rule(awaited=st.none() | st.sets(sides))
     def host_awaits_or_drops(self, awaited):
         if awaited is None:
-            self.room.marshal.host_dropped()
+            self.room.umpire.host_dropped()
         else:
-            self.room.marshal.await_only(awaited, self.now)
+            self.room.umpire.await_only(awaited, self.now)
 
-    @precondition(lambda self: self.room.marshal and self.room.marshal.verdict)
+    @precondition(lambda self: self.room.umpire and self.room.umpire.verdict)
     @rule()
     def call_off(self):
-        verdict = self.room.marshal.verdict
+        verdict = self.room.umpire.verdict
         assert verdict.winner != "blue" or self.room.terms.bot is None, "a bot forfeited"
         self.end(verdict.winner, verdict.reason)
 
@@ -176,7 +176,7 @@ class AnyOrder(RuleBasedStateMachine):
 
     @invariant()
     def each_game_has_exactly_one_result(self):
-        under_way = [self.room.progress.battle] if self.room.marshal else []
+        under_way = [self.room.progress.battle] if self.room.umpire else []
         assert [result.battle for result in self.results] + under_way == self.begun
         assert self.room.progress.score == self.wins
         assert max(self.wins.values()) <= self.room.terms.best_of // 2 + 1
@@ -188,13 +188,13 @@ class AnyOrder(RuleBasedStateMachine):
             self.map = vote.outcome
         assert self.map == (vote.outcome if vote else None)
         assert self.map not in self.vetoed
-        if self.room.marshal and self.room.terms.pool_size > 1:
+        if self.room.umpire and self.room.terms.pool_size > 1:
             assert self.map is not None
 
     @invariant()
     def nobody_is_shown_unwilling_or_sooner_than_they_chose(self):
         live, terms = self.room.progress.live, self.room.terms
-        if live.stream == "shown" and self.room.marshal:
+        if live.stream == "shown" and self.room.umpire:
             assert set(terms.people) <= set(live.switched_on)
             assert live.delay_s(terms) >= max(live.sliders_s.values(), default=0)
 
@@ -202,13 +202,13 @@ class AnyOrder(RuleBasedStateMachine):
         """Left alone, every room ends or waits."""
         if not hasattr(self, "room"):
             return
-        if marshal := self.room.marshal:
+        if umpire := self.room.umpire:
             self.room.host_came(self.now)
-            marshal.await_only(SIDES, self.now)
+            umpire.await_only(SIDES, self.now)
         for _ in range(10):
             if self.room.due is not None:
                 self.wait(max(0, self.room.due - self.now))
-            if self.room.marshal and self.room.marshal.verdict:
+            if self.room.umpire and self.room.umpire.verdict:
                 self.call_off()
         assert self.room.due is None
         assert self.room.phase in ("waiting", "no_host", "closed") or self.room.winner

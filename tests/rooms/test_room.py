@@ -1,7 +1,7 @@
 import pytest
 
 from rooms import RuleError
-from rooms.marshal import Verdict
+from rooms.umpire import Verdict
 from tests.rooms.table import Table
 
 
@@ -94,8 +94,8 @@ def test_closing_stops_a_vote_with_its_clock_and_a_game_for_no_one():
     )
 
     table = Table()
-    marshal = table.fight()
+    umpire = table.fight()
     table.room.close("awarded", table.now)
-    assert marshal.verdict == Verdict(None, "awarded")
+    assert umpire.verdict == Verdict(None, "awarded")
     table.end("blue")
     assert (table.room.phase, table.score) == ("closed", (0, 0))

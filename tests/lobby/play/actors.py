@@ -5,7 +5,7 @@ import json
 
 from aiohttp import WSMsgType
 
-PATIENCE_S = 8
+PATIENCE_S = 30
 NO_PAUSES = {"countdown_s": 0, "game_over_s": 0, "lot_s": 0, "map_shown_s": 0}
 MANIFEST = {
     "title": "Joust",

@@ -12,6 +12,7 @@ export class Arena {
   #player;
   #battle = null;
   #field = null;
+  #hasControls = false;
   #leaving = null;
   #idle = new Countdown(byId("idle").querySelector("strong"));
   #dropped = new Countdown(byId("dropped").querySelector("strong"));
@@ -21,7 +22,6 @@ export class Arena {
     this.#player = player;
     byId("arena").addEventListener("pointerdown", () => this.#signOfLife());
     addEventListener("keydown", () => this.#signOfLife());
-    player.on("error", (error) => this.#field?.rejected(error));
     setInterval(() => this.#showStatus(), STATUS_MS);
   }
 
@@ -34,13 +34,14 @@ export class Arena {
     this.#idle.show(battle?.idle_clock);
     byId("dropped").hidden = !returnClock;
     this.#dropped.show(returnClock);
-    this.pause(battle?.paused && "The game’s server has dropped. Waiting for it to return…");
+    byId("paused").hidden = !battle?.paused;
     showJoin(battle?.join);
   }
 
-  /** Says why the battle stands still, or with no reason that it does not. */
-  pause(reason) {
-    Object.assign(byId("paused"), { hidden: !reason, textContent: reason || "" });
+  /** Gives the host's refusal of a command to the game's controls, and tells whether there are any. */
+  rejected(error) {
+    this.#field?.rejected(error);
+    return this.#field !== null && this.#hasControls;
   }
 
   close() {
@@ -64,7 +65,7 @@ export class Arena {
     this.#field = field;
     field.show(this.#player, { view: you });
     field.minimap(byId("minimap"));
-    field.play({ side: you, send: (data) => this.#player.command(data), panel: byId("panel") });
+    this.#hasControls = field.play({ side: you, send: (data) => this.#player.command(data), panel: byId("panel") });
   }
 
   #takeLastLook(room) {

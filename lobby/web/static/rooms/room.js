@@ -27,9 +27,9 @@ player.on("room", (room) => {
   arena.show(room);
 });
 
-player.on("error", ({ message }) => {
-  if (player.error) return;
-  toast(message, TOAST_MS);
+player.on("error", (error) => {
+  if (player.error || (error.battle && arena.rejected(error))) return;
+  toast(error.message, TOAST_MS);
   for (const show of parts) show(player.room); // Puts a refused switch or slider back.
 });
 

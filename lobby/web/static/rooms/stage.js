@@ -26,7 +26,8 @@ export function mountStage(player) {
     byId("agreed").textContent = agreement(room);
     showSlider(room);
     byId("ready").classList.toggle("primary", !ready);
-    byId("ready").querySelector("span").textContent = ready ? "Stand down" : "Ready";
+    byId("ready").disabled = room.phase !== "muster";
+    byId("ready").querySelector("span").textContent = ready && room.phase === "muster" ? "Stand down" : "Ready";
     if (room.phase === "game_over") showGameOver(room);
   };
 }
@@ -35,6 +36,7 @@ function showGround({ map }) {
   byId("ground").querySelector("h2").textContent = map ? map.name : "The map is chosen by a vote";
   const picture = byId("ground").querySelector("canvas");
   picture.hidden = !map;
+  byId("ground").querySelector(".empty").hidden = Boolean(map);
   if (map) showMap(picture, map);
 }
 

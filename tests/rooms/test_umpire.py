@@ -1,122 +1,122 @@
 import pytest
 
-from rooms.marshal import Verdict
+from rooms.umpire import Verdict
 from tests.rooms.table import Table
 
 
 def test_a_player_is_warned_at_90_s_and_loses_at_120_s():
     table = Table()
-    marshal = table.fight()
+    umpire = table.fight()
     table.wait(89)
-    assert marshal.idle_clock("blue") is None
-    marshal.note_input("red", table.now)
+    assert umpire.idle_clock("blue") is None
+    umpire.note_input("red", table.now)
     table.wait(1)
-    assert marshal.idle_clock("blue").due == table.now + 30
+    assert umpire.idle_clock("blue").due == table.now + 30
     table.wait(29)
-    assert marshal.verdict is None
+    assert umpire.verdict is None
     table.wait(1)
-    assert marshal.verdict == Verdict("red", "idle")
+    assert umpire.verdict == Verdict("red", "idle")
 
 
 def test_input_lifts_the_warning():
     table = Table(bot="red")
-    marshal = table.fight()
+    umpire = table.fight()
     table.wait(119)
-    assert marshal.note_input("blue", table.now)
+    assert umpire.note_input("blue", table.now)
     table.wait(89)
-    assert (marshal.idle_clock("blue"), marshal.verdict) == (None, None)
+    assert (umpire.idle_clock("blue"), umpire.verdict) == (None, None)
 
 
 @pytest.mark.parametrize(("rival_active_s", "winner"), [(0, None), (30, None), (31, "red")])
 def test_a_game_counts_for_no_one_if_the_rival_was_warned_too(rival_active_s, winner):
     table = Table()
-    marshal = table.fight()
+    umpire = table.fight()
     table.wait(rival_active_s)
-    marshal.note_input("red", table.now)
+    umpire.note_input("red", table.now)
     table.wait(120)
-    assert marshal.verdict == Verdict(winner, "idle")
+    assert umpire.verdict == Verdict(winner, "idle")
 
 
 def test_a_bot_is_never_idle():
     table = Table(bot="blue")
-    marshal = table.fight()
+    umpire = table.fight()
     table.wait(120)
-    assert marshal.verdict == Verdict("blue", "idle")
+    assert umpire.verdict == Verdict("blue", "idle")
 
 
 def test_a_player_who_is_not_awaited_is_never_idle():
     table = Table()
-    marshal = table.fight()
-    marshal.await_only(["red"], table.now)
+    umpire = table.fight()
+    umpire.await_only(["red"], table.now)
     table.wait(119)
-    marshal.await_only(["blue"], table.now)
+    umpire.await_only(["blue"], table.now)
     table.wait(119)
-    assert marshal.verdict is None
+    assert umpire.verdict is None
     table.wait(1)
-    assert marshal.verdict == Verdict("red", "idle")
+    assert umpire.verdict == Verdict("red", "idle")
 
 
 def test_a_game_may_set_its_own_idle_time_or_none():
     table = Table(bot="red")
-    marshal = table.fight(idle_s=40)
+    umpire = table.fight(idle_s=40)
     table.wait(30)
-    assert marshal.idle_clock("blue").due == table.now + 10
+    assert umpire.idle_clock("blue").due == table.now + 10
     assert Table().fight(idle_s=None).due is None
 
 
 def test_a_dropped_player_has_60_s_to_return():
     table = Table()
-    marshal = table.fight(idle_s=None)
+    umpire = table.fight(idle_s=None)
     table.room.drop("blue", table.now)
     table.wait(59)
     table.room.arrive("blue", table.now)
     table.wait(600)
     table.room.drop("blue", table.now)
     table.wait(59)
-    assert marshal.verdict is None
+    assert umpire.verdict is None
     table.wait(1)
-    assert marshal.verdict == Verdict("red", "left")
+    assert umpire.verdict == Verdict("red", "left")
 
 
 @pytest.mark.parametrize(("apart_s", "winner"), [(0, None), (30, None), (31, "red")])
 def test_two_players_cut_off_together_crown_nobody(apart_s, winner):
     table = Table()
-    marshal = table.fight()
+    umpire = table.fight()
     table.room.drop("blue", table.now)
     table.wait(apart_s)
     table.room.drop("red", table.now)
     table.wait(60)
-    assert marshal.verdict == Verdict(winner, "left")
+    assert umpire.verdict == Verdict(winner, "left")
 
 
 def test_no_clock_runs_while_the_host_is_away():
     table = Table()
-    marshal = table.fight()
+    umpire = table.fight()
     table.room.drop("red", table.now)
     table.wait(59)
-    marshal.host_dropped()
+    umpire.host_dropped()
     table.wait(600)
     table.room.host_came(table.now)
     table.wait(59)
-    assert marshal.verdict is None
+    assert umpire.verdict is None
 
 
 def test_a_player_who_connects_to_the_host_needs_no_socket_here():
     table = Table(bot="red")
-    marshal = table.fight(direct=True)
+    umpire = table.fight(direct=True)
     table.room.drop("blue", table.now)
     table.wait(119)
-    assert marshal.verdict is None
+    assert umpire.verdict is None
 
 
 def test_a_retreat_or_leaving_loses_at_once_and_the_first_stands():
     table = Table()
-    marshal = table.fight()
+    umpire = table.fight()
     table.room.retreat("red")
     table.room.leave("blue", table.now)
-    assert marshal.verdict == Verdict("blue", "retreat")
+    assert umpire.verdict == Verdict("blue", "retreat")
 
     table = Table()
-    marshal = table.fight()
+    umpire = table.fight()
     table.room.leave("blue", table.now)
-    assert marshal.verdict == Verdict("red", "left")
+    assert umpire.verdict == Verdict("red", "left")

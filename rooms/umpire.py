@@ -14,7 +14,7 @@ class Verdict:
     reason: str
 
 
-class Marshal:
+class Umpire:
     """Keeps the clocks of the people in a battle. None runs while its host is away."""
 
     def __init__(self, people: Iterable[Side], timings: Timings, idle_s: float | None) -> None:

@@ -1,0 +1,93 @@
+"""Many rooms at once, from the vote to the last result, each checked against its script."""
+
+import asyncio
+import time
+from random import Random
+
+import click
+
+from loadtest.rig.process import allow_sockets
+from loadtest.rig.report import Figures, json_option, nonzero, progress, report, run
+from loadtest.rig.server import Server, serve
+from loadtest.rooms.actor import Actor, referee, require
+from loadtest.rooms.script import MAX_VETOES, POOL, SIDES, Script, write_script
+from tiltyard import Host
+
+_GAME = "drill"
+_PAUSE_S = 0.1
+_FAULTS_SHOWN = 10
+
+
+@click.command()
+@click.option("--rooms", type=click.IntRange(1, 5_000), default=500, help="Rooms, all at once.")
+@click.option("--seed", type=int, default=0, help="Chooses the scripts.")
+@click.option(
+    "--clock-s",
+    type=click.FloatRange(1, 60),
+    default=10,
+    help="The time to pick and to return; the idle time is twice that.",
+)
+@json_option
+def command(rooms: int, seed: int, clock_s: float, as_json: bool) -> None:
+    """Play scripted rooms: players vote, muster, fight, drop, idle and return."""
+    chance = Random(seed)
+    scripts = [write_script(f"room{number}", chance) for number in range(rooms)]
+    figures = run(_stage(scripts, clock_s))
+    report("Scripted rooms", figures, as_json=as_json, faults=nonzero(figures, "wrong"))
+
+
+async def _stage(scripts: list[Script], clock_s: float) -> Figures:
+    allow_sockets(3 * len(scripts))
+    limit_s = 10 * clock_s + 60
+    clocks = {"veto_s": limit_s, "pick_s": clock_s, "return_s": clock_s, "idle_s": 2 * clock_s}
+    pauses = dict.fromkeys(("lot_s", "map_shown_s", "countdown_s", "game_over_s"), _PAUSE_S)
+    async with (
+        serve(default_game=_GAME, max_battles=2 * len(scripts), **clocks, **pauses) as server,
+        Host(server.url, game=_GAME, key=server.host_key, capacity=len(scripts)) as host,
+        asyncio.TaskGroup() as tasks,
+    ):
+        hosting = tasks.create_task(host.serve(referee))
+        began, cpu_before_s = time.monotonic(), server.cpu_s()
+        faults = await asyncio.gather(*(_fault(server, script, limit_s) for script in scripts))
+        hosting.cancel()
+        wrong = [fault for fault in faults if fault]
+        for fault in wrong[:_FAULTS_SHOWN]:
+            progress(fault)
+        return {
+            "rooms": len(scripts),
+            "wrong": len(wrong),
+            "games": sum(len(script.games) for script in scripts),
+            "seconds": round(time.monotonic() - began, 1),
+            "server_cpu_s": round(server.cpu_s() - cpu_before_s, 1),
+            "server_rss_mb": round(server.rss_mb()),
+        }
+
+
+async def _fault(server: Server, script: Script, limit_s: float) -> str | None:
+    """Play one room, and say how it differed from its script."""
+    fault = None
+    try:
+        async with asyncio.timeout(limit_s):
+            await _play(server, script)
+    except* Exception as group:
+        fault = f"{script.name}: {group.exceptions[0]!r}"
+    return fault
+
+
+async def _play(server: Server, script: Script) -> None:
+    token = server.token(script.player("blue"))
+    wish = {
+        "rival": script.player("red"),
+        "maps": POOL,
+        "max_vetoes": MAX_VETOES,
+        "best_of": script.best_of,
+    }
+    room = await server.call("POST", "/api/rooms", wish, token=token)
+    over = [asyncio.Event() for _ in script.games]
+    async with asyncio.TaskGroup() as actors:
+        for side in SIDES:
+            actors.create_task(Actor(server, room["id"], script, side, over).act())
+    history = (await server.call("GET", "/api/history", token=token))["games"]
+    stored = [(game["winner"], game["reason"]) for game in reversed(history)]
+    require(stored == [game.outcome for game in script.games], f"the history is {stored}")
+    require(len({game["map"]["seed"] for game in history}) == 1, "the series changed its map")
