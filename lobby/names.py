@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, StringConstraints
 
 from tiltyard.messages import GameName
 
-__all__ = ["GameName", "Name", "Title", "folded"]
+__all__ = ["GameName", "GivenName", "Name", "Title", "folded"]
 
 # These would reorder the text that follows a name, wherever it is shown.
 _DIRECTION_OVERRIDES = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
@@ -30,9 +30,19 @@ def _tidy(value: object) -> object:
     return value.strip() if isinstance(value, str) else value
 
 
+def _is_control(character: str) -> bool:
+    return character in _DIRECTION_OVERRIDES or unicodedata.category(character) in _CONTROLS
+
+
+def _without_controls(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    return "".join(" " if _is_control(character) else character for character in value).strip()
+
+
 def _check(name: str) -> str:
     for character in name:
-        if character in _DIRECTION_OVERRIDES or unicodedata.category(character) in _CONTROLS:
+        if _is_control(character):
             raise ValueError(f"must not contain the control character U+{ord(character):04X}")
     if not folded(name):
         raise ValueError("must contain a visible character")
@@ -46,3 +56,8 @@ Name = Annotated[str, StringConstraints(min_length=1, max_length=40), _TIDY, _CH
 
 Title = Annotated[str, StringConstraints(min_length=3, max_length=60), _TIDY, _CHECK]
 """The name of a cup."""
+
+GivenName = Annotated[
+    str, StringConstraints(min_length=1, max_length=100), BeforeValidator(_without_controls)
+]
+"""A name from a game's token. It is mended, not refused: its player cannot retype it here."""

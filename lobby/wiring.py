@@ -7,6 +7,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
 
 from aiohttp import web
+from yarl import URL
 
 from lobby.identity import Accounts, Bans, Identity
 from lobby.maps import Games, Maps
@@ -35,7 +36,8 @@ async def open_lobby(
         games = await Games.load(store, settings.default_game)
         maps = Maps(store, games, settings)
         outbox = Outbox(settings)
-        base_url = settings.public_url or f"http://{settings.bind}:{settings.port}"
+        own_url = URL.build(scheme="http", host=settings.bind, port=settings.port)
+        base_url = settings.public_url or str(own_url)
         play = Play(settings, store, origin, identity, games, outbox, base_url)
         queue = Queue(settings, play, games, maps)
         keeper = Keeper(store, maps, outbox, play, base_url)

@@ -4,7 +4,7 @@ import jwt
 from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from lobby.identity.players import BOT_PREFIX, LOCAL_PREFIX, Player
-from lobby.names import Name
+from lobby.names import GivenName
 from relay import Refusal
 
 _CLOCK_SKEW_S = 60
@@ -12,7 +12,7 @@ _CLOCK_SKEW_S = 60
 
 class _Claims(BaseModel):
     sub: str = Field(min_length=1, max_length=200, pattern=r"^\P{Cc}*$")
-    name: Name
+    name: GivenName
     exp: float = Field(allow_inf_nan=False, strict=True)
     nbf: float = Field(0, allow_inf_nan=False, strict=True)
     rating: float | None = Field(None, ge=-1e9, le=1e9)

@@ -23,6 +23,10 @@ def test_the_games_other_claims_do_no_harm():
     assert read_token(extra, SECRET, NOW)[0] == Player("7", "Ann", 1810.5, False)
 
 
+def test_control_characters_in_a_games_name_do_not_lock_its_player_out():
+    assert read_token(token(name="\u202eAnn\nLee\0"), SECRET, NOW)[0].name == "Ann Lee"
+
+
 @pytest.mark.parametrize(
     ("claims", "named"),
     [
@@ -34,7 +38,8 @@ def test_the_games_other_claims_do_no_harm():
         ({"sub": "local:abc"}, "sub"),
         ({"sub": "bot:Bot-Easy"}, "sub"),
         ({"name": None}, "name"),
-        ({"name": "a\nb"}, "name"),
+        ({"name": " "}, "name"),
+        ({"name": "x" * 101}, "name"),
         ({"exp": None}, "exp"),
         ({"exp": NOW}, "exp"),
         ({"exp": float("inf")}, "exp"),
