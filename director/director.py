@@ -23,7 +23,8 @@ REVIEW_MS_A_BLOW = 12
 LINGER_MS = 3000
 """How long the camera stays on a fight that has gone quiet."""
 SURVEY_MS = 1000
-"""How often the world is searched for a force to follow, while nobody fights."""
+SURVEY_MS_AN_ENTITY = 1
+"""How often the world is searched for a force to follow, while nobody fights: less if it is big."""
 
 
 class Director:
@@ -97,8 +98,9 @@ class Director:
         return shots
 
     def _survey(self, t: float) -> Sequence[Shot]:
-        self._survey_at = t + SURVEY_MS
-        place = self._forces.largest(self._look(), t, self._camera.place)
+        entities = list(self._look())
+        self._survey_at = t + max(SURVEY_MS, SURVEY_MS_AN_ENTITY * len(entities))
+        place = self._forces.largest(entities, t, self._camera.place)
         return self._camera.drift(place, t) if place else ()
 
 

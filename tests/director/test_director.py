@@ -117,6 +117,17 @@ def test_with_no_fight_it_follows_the_largest_force_on_the_move():
     assert all(shows(shots, t, 300 + t / 40, 900) for t in range(15_000, 38_000, 500))
 
 
+def test_it_looks_at_the_world_seldom_and_not_at_all_during_a_fight():
+    def looks(entities, events):
+        world, times = [{"id": n} for n in range(entities)], []
+        director = Director(lambda: times.append(t) or world)
+        for t in range(0, 20_000, 50):
+            director.feed(t, events)
+        return len(times)
+
+    assert (looks(200, []), looks(10_000, []), looks(200, [hit(1, 1)])) == (20, 2, 0)
+
+
 def test_an_event_without_weight_or_mark_does_not_draw_the_camera():
     assert film(lambda t: [{"kind": "birth", "x": 5, "y": 5}, {"kind": "hit"}], 5000) == ([], [])
 

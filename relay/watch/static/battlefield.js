@@ -11,7 +11,18 @@ import { beginPicture, isolated } from "./field/surface.js";
 const UPDATE_MS = 100;
 const STILL_MS = 300;
 const NO_CONTROLS = Object.fromEntries(
-  ["tap", "dragStart", "dragMove", "dragEnd", "hover", "key", "update", "draw", "rejected", "destroy"].map((name) => [name, () => {}]),
+  [
+    "tap",
+    "dragStart",
+    "dragMove",
+    "dragEnd",
+    "hover",
+    "key",
+    "update",
+    "draw",
+    "rejected",
+    "destroy",
+  ].map((name) => [name, () => {}]),
 );
 const CAMERA_KEYS = new Map([
   ["ArrowLeft", (camera) => camera.nudge(-0.2, 0)],
@@ -92,7 +103,9 @@ export class Battlefield {
     const controls = this.#renderer.controls({ side, send, panel, lookAt, scene: this.scene });
     if (controls) this.#controls = guarded(controls, NO_CONTROLS);
     this.#canvas.classList.toggle("playing", Boolean(controls));
-    addEventListener("keydown", (event) => this.#pressKey(event), { signal: this.#listening.signal });
+    addEventListener("keydown", (event) => this.#pressKey(event), {
+      signal: this.#listening.signal,
+    });
     return Boolean(controls);
   }
 
@@ -176,12 +189,20 @@ export class Battlefield {
     this.#aim(shot, t, placed);
     camera.advance(elapsedMs);
     const view = this.#view ?? source?.view ?? "all";
-    Object.assign(scene, { entities, state, view, t: t ?? 0, scale: camera.scale, bounds: camera.bounds });
+    Object.assign(scene, {
+      entities,
+      state,
+      view,
+      t: t ?? 0,
+      scale: camera.scale,
+      bounds: camera.bounds,
+    });
     this.#playedMs += source?.paused ? 0 : elapsedMs * (source?.speed ?? 1);
 
     // A still picture, as in a long "Starts in…", is not worth a phone's battery.
     const picture = `${t} ${view} ${camera.width} ${camera.height} ${Object.values(scene.bounds).map(Math.fround)}`;
-    const still = picture === this.#picture && this.#controls === NO_CONTROLS && !this.#painter.animating;
+    const still =
+      picture === this.#picture && this.#controls === NO_CONTROLS && !this.#painter.animating;
     if (still && now - this.#updatedAt < STILL_MS) return;
     this.#picture = picture;
 
@@ -198,7 +219,8 @@ export class Battlefield {
     const own = this.#homeSide ? placed.filter(({ side }) => side === this.#homeSide) : [];
     if (own.length > 0) {
       // The median of each axis, since a mean may fall on empty ground.
-      const median = (axis) => own.map((entity) => entity[axis]).sort((a, b) => a - b)[own.length >> 1];
+      const median = (axis) =>
+        own.map((entity) => entity[axis]).sort((a, b) => a - b)[own.length >> 1];
       this.camera.frame({ x: median("x"), y: median("y") });
       this.#homeSide = null;
       this.#cutDue = true;

@@ -11,7 +11,10 @@ let timer;
 
 function makeCard({ battle, map, renderer, players }) {
   const card = byId("card").content.firstElementChild.cloneNode(true);
-  Object.assign(card.querySelector("canvas").dataset, { map: JSON.stringify(map ?? {}), renderer: renderer ?? "" });
+  Object.assign(card.querySelector("canvas").dataset, {
+    map: JSON.stringify(map ?? {}),
+    renderer: renderer ?? "",
+  });
   Object.assign(card.querySelector("a"), {
     href: `/watch/${encodeURIComponent(battle)}`,
     ariaLabel: `WATCH LIVE: ${playerName(players, "blue")} against ${playerName(players, "red")}`,
@@ -33,7 +36,8 @@ function fillCard(card, { game, title, players, map, watching, delay_s, caption 
 function show(matches) {
   // Cards keep their places, so that none moves from under a finger.
   const places = [...byId("matches").children].map((card) => card.dataset.key);
-  const placeOf = ({ battle }) => (places.includes(battle) ? places.indexOf(battle) : places.length);
+  const placeOf = ({ battle }) =>
+    places.includes(battle) ? places.indexOf(battle) : places.length;
   const ordered = [...matches].sort((a, b) => placeOf(a) - placeOf(b));
   const cards = keepChildren(byId("matches"), ordered, ({ battle }) => battle, makeCard);
   cards.forEach((card, index) => fillCard(card, ordered[index]));

@@ -4,26 +4,33 @@ import { emptyScene, loadRenderer } from "./field/renderer.js";
 import { beginPicture, isolated, overview } from "./field/surface.js";
 
 const PICTURES = "canvas.map-picture[data-map]";
+const MAX_CROP = 1.15;
 
 const newestCall = new WeakMap();
 
-/** Draws a map's ground so that it fills the canvas. `renderer` is a module's URL, or null. */
+/** Draws a map's ground in a canvas. `renderer` is a module's URL, or null. */
 export async function drawMapPicture(canvas, { renderer: url, map }) {
   const loading = loadRenderer({ renderer: url, map });
   newestCall.set(canvas, loading);
   const renderer = await loading;
   if (newestCall.get(canvas) !== loading) return;
   const whole = overview(canvas, renderer.extent);
-  // Terrain may be cropped a little to fill the canvas, but a board is shown whole.
+  // Terrain may be cropped a little to fill the canvas, and plain ground a lot; a board never.
   const { width, height } = renderer.extent;
-  if (!renderer.fixed) whole.scale = Math.max(canvas.clientWidth / width, canvas.clientHeight / height, whole.scale);
+  const filling = Math.max(canvas.clientWidth / width, canvas.clientHeight / height, whole.scale);
+  if (!url || (!renderer.fixed && filling <= whole.scale * MAX_CROP)) whole.scale = filling;
   const ctx = beginPicture(canvas, whole);
-  isolated(ctx, () => renderer.drawMap(ctx, { ...emptyScene(), scale: whole.scale, bounds: whole.bounds }));
+  isolated(ctx, () =>
+    renderer.drawMap(ctx, { ...emptyScene(), scale: whole.scale, bounds: whole.bounds }),
+  );
 }
 
 function paint(canvas) {
   if (!canvas.clientWidth || !canvas.dataset.map) return;
-  drawMapPicture(canvas, { renderer: canvas.dataset.renderer, map: JSON.parse(canvas.dataset.map) });
+  drawMapPicture(canvas, {
+    renderer: canvas.dataset.renderer,
+    map: JSON.parse(canvas.dataset.map),
+  });
 }
 
 // Observing a canvas reports its size at once, and again when it is shown or the page turns.
@@ -42,6 +49,10 @@ new MutationObserver((changes) => {
       if (canvas.isConnected) sizes.observe(canvas);
     }
   }
-}).observe(document.body, { subtree: true, childList: true, attributeFilter: ["data-map", "data-renderer"] });
+}).observe(document.body, {
+  subtree: true,
+  childList: true,
+  attributeFilter: ["data-map", "data-renderer"],
+});
 
 for (const canvas of picturesIn(document.body)) sizes.observe(canvas);

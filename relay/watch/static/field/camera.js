@@ -41,7 +41,10 @@ export class Camera {
 
   /** The place on the map under a point of the canvas. */
   toMap({ x, y }) {
-    return { x: this.x + (x - this.width / 2) / this.scale, y: this.y + (y - this.height / 2) / this.scale };
+    return {
+      x: this.x + (x - this.width / 2) / this.scale,
+      y: this.y + (y - this.height / 2) / this.scale,
+    };
   }
 
   lookAt(x, y) {
@@ -75,7 +78,11 @@ export class Camera {
     const held = this.toMap(from);
     const zoom = this.#boundedZoom(this.#zoom * factor);
     const scale = zoom * this.#screenScale;
-    this.#goal = { x: held.x - (to.x - this.width / 2) / scale, y: held.y - (to.y - this.height / 2) / scale, zoom };
+    this.#goal = {
+      x: held.x - (to.x - this.width / 2) / scale,
+      y: held.y - (to.y - this.height / 2) / scale,
+      zoom,
+    };
     this.cut();
   }
 

@@ -18,7 +18,12 @@ export class Extent {
 
   include(places) {
     if (this.#stated || places.length === 0) return;
-    const seen = (this.#seen ??= { left: Infinity, top: Infinity, right: -Infinity, bottom: -Infinity });
+    const seen = (this.#seen ??= {
+      left: Infinity,
+      top: Infinity,
+      right: -Infinity,
+      bottom: -Infinity,
+    });
     for (const { x, y } of places) {
       seen.left = Math.min(seen.left, x);
       seen.right = Math.max(seen.right, x);

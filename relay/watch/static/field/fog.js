@@ -34,7 +34,11 @@ export class Fog {
     fog.fillStyle = "rgb(9 11 17 / 0.62)";
     fog.fillRect(0, 0, width, height);
     fog.setTransform(cells, 0, 0, cells, -bounds.left * cells, -bounds.top * cells);
-    Object.assign(fog, { globalCompositeOperation: "destination-out", fillStyle: "#000", filter: "blur(1.5px)" });
+    Object.assign(fog, {
+      globalCompositeOperation: "destination-out",
+      fillStyle: "#000",
+      filter: "blur(1.5px)",
+    });
     fog.fill(clearings);
     ctx.drawImage(fog.canvas, bounds.left, bounds.top, width / cells, height / cells);
   }

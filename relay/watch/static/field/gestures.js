@@ -16,7 +16,8 @@ export function listenForGestures(canvas, hand, signal) {
   // From the first pointer down to the last one up; its `state` is pressed, dragging or panning.
   let press = null;
 
-  const on = (type, listener) => canvas.addEventListener(type, listener, { signal, passive: false });
+  const on = (type, listener) =>
+    canvas.addEventListener(type, listener, { signal, passive: false });
   const pointOf = (event) => {
     const box = canvas.getBoundingClientRect();
     return { x: event.clientX - box.left, y: event.clientY - box.top };
@@ -27,16 +28,26 @@ export function listenForGestures(canvas, hand, signal) {
     press.state = "panning";
   };
   const longPress = () => {
-    if (!signal.aborted && hand.tap(press.start, { ...press.how, secondary: true })) leaveToCamera();
+    if (!signal.aborted && hand.tap(press.start, { ...press.how, secondary: true }))
+      leaveToCamera();
   };
 
   on("pointerdown", (event) => {
     canvas.setPointerCapture(event.pointerId);
     pointers.set(event.pointerId, pointOf(event));
     if (press) return leaveToCamera();
-    const how = { secondary: event.button === 2, shift: event.shiftKey, touch: event.pointerType !== "mouse" };
+    const how = {
+      secondary: event.button === 2,
+      shift: event.shiftKey,
+      touch: event.pointerType !== "mouse",
+    };
     const timer = how.touch ? setTimeout(longPress, LONG_PRESS_MS) : undefined;
-    press = { state: event.button === 1 ? "panning" : "pressed", start: pointOf(event), how, timer };
+    press = {
+      state: event.button === 1 ? "panning" : "pressed",
+      start: pointOf(event),
+      how,
+      timer,
+    };
   });
 
   on("pointermove", (event) => {
@@ -47,7 +58,8 @@ export function listenForGestures(canvas, hand, signal) {
     if (press.state === "pressed") {
       if (distance(point, press.start) < SLOP_PX) return;
       clearTimeout(press.timer);
-      press.state = !press.how.secondary && hand.dragStart(press.start, press.how) ? "dragging" : "panning";
+      press.state =
+        !press.how.secondary && hand.dragStart(press.start, press.how) ? "dragging" : "panning";
     }
     pointers.set(event.pointerId, point);
     const other = [...pointers.values()].find((place) => place !== point);

@@ -5,6 +5,8 @@ import { sideOf, signOf } from "./plain.js";
 import { emptyScene } from "./renderer.js";
 import { beginPicture, isolated, overview } from "./surface.js";
 
+const SPARK_PX = 5;
+
 export class Minimap {
   #canvas;
   #renderer;
@@ -19,7 +21,10 @@ export class Minimap {
       if (event.type === "pointerdown") canvas.setPointerCapture(event.pointerId);
       if (!canvas.hasPointerCapture(event.pointerId)) return;
       const { x, y, scale } = overview(canvas, renderer.extent);
-      lookAt(x + (event.offsetX - canvas.clientWidth / 2) / scale, y + (event.offsetY - canvas.clientHeight / 2) / scale);
+      lookAt(
+        x + (event.offsetX - canvas.clientWidth / 2) / scale,
+        y + (event.offsetY - canvas.clientHeight / 2) / scale,
+      );
     };
     canvas.addEventListener("pointerdown", steer, { signal });
     canvas.addEventListener("pointermove", steer, { signal });
@@ -32,28 +37,36 @@ export class Minimap {
     const whole = overview(this.#canvas, this.#renderer.extent);
     const { scale, bounds } = whole;
     const ctx = beginPicture(this.#canvas, whole);
-    const dot = (place, side, pixels) => {
-      const draw = () => {
-        ctx.scale(pixels / scale, pixels / scale);
-        ctx.fill(signOf(side));
-      };
-      isolated(ctx, draw, place);
-    };
     isolated(ctx, () => this.#renderer.drawMap(ctx, { ...emptyScene(), scale, bounds }));
     ctx.fillStyle = "rgb(9 11 17 / 0.3)";
     ctx.fillRect(bounds.left, bounds.top, bounds.right - bounds.left, bounds.bottom - bounds.top);
     this.#fog.draw(ctx, { ...scene, scale, bounds });
+    // One path, so that a crowd of sparks is no brighter than one.
+    ctx.beginPath();
+    for (const { x, y } of events) {
+      ctx.moveTo(x, y);
+      ctx.arc(x, y, SPARK_PX / scale, 0, 2 * Math.PI);
+    }
+    ctx.fillStyle = "rgb(255 227 163 / 0.6)";
+    ctx.fill();
     for (const entity of placed) {
       const side = sideOf(entity);
+      const radius = (side === "neutral" ? 1.5 : 2.2) / scale;
+      ctx.save();
+      ctx.transform(radius, 0, 0, radius, entity.x, entity.y);
       ctx.fillStyle = scene.colors[side];
-      dot(entity, side, side === "neutral" ? 1.5 : 2.2);
+      ctx.fill(signOf(side));
+      ctx.restore();
     }
-    ctx.fillStyle = "rgb(255 227 163 / 0.45)";
-    for (const event of events) dot(event, "blue", 4.5);
 
     const left = Math.max(scene.bounds.left, bounds.left);
     const top = Math.max(scene.bounds.top, bounds.top);
     Object.assign(ctx, { strokeStyle: "#f0ebdf", lineWidth: 1.5 / scale });
-    ctx.strokeRect(left, top, Math.min(scene.bounds.right, bounds.right) - left, Math.min(scene.bounds.bottom, bounds.bottom) - top);
+    ctx.strokeRect(
+      left,
+      top,
+      Math.min(scene.bounds.right, bounds.right) - left,
+      Math.min(scene.bounds.bottom, bounds.bottom) - top,
+    );
   }
 }

@@ -54,14 +54,25 @@ export class Painter {
     const { left, top, right, bottom } = scene.bounds;
     const reach = Math.max(renderer.screen.width, right - left) / 3;
     const queue = placed
-      .filter(({ x, y }) => x > left - reach && x < right + reach && y > top - reach && y < bottom + reach)
+      .filter(
+        ({ x, y }) =>
+          x > left - reach && x < right + reach && y > top - reach && y < bottom + reach,
+      )
       .map((entity) => ({ entity, layer: renderer.layer(entity) ?? 0 }))
       .sort((a, b) => a.layer - b.layer || a.entity.y - b.entity.y);
     for (const { entity } of queue) {
-      isolated(ctx, () => renderer.drawEntity(ctx, entity, scene, this.#motions.get(entity.id)), entity);
+      isolated(
+        ctx,
+        () => renderer.drawEntity(ctx, entity, scene, this.#motions.get(entity.id)),
+        entity,
+      );
     }
     for (const { event, bornMs, lifeMs } of this.#effects) {
-      isolated(ctx, () => renderer.drawEvent(ctx, event, (this.#nowMs - bornMs) / lifeMs, scene), event);
+      isolated(
+        ctx,
+        () => renderer.drawEvent(ctx, event, (this.#nowMs - bornMs) / lifeMs, scene),
+        event,
+      );
     }
     isolated(ctx, () => renderer.drawOverlay(ctx, scene));
   }
@@ -72,7 +83,12 @@ export class Painter {
     for (const { id, x, y } of placed) {
       const motion = before.get(id) ?? { x, y, heading: 0, steppedMs: -Infinity };
       if (x !== motion.x || y !== motion.y) {
-        Object.assign(motion, { x, y, heading: Math.atan2(y - motion.y, x - motion.x), steppedMs: this.#nowMs });
+        Object.assign(motion, {
+          x,
+          y,
+          heading: Math.atan2(y - motion.y, x - motion.x),
+          steppedMs: this.#nowMs,
+        });
       }
       motion.moving = this.#nowMs - motion.steppedMs < REST_MS;
       this.#motions.set(id, motion);

@@ -24,7 +24,8 @@ const SHAPES = new Map([
 export const sideOf = ({ side }) => (side === "blue" || side === "red" ? side : "neutral");
 
 /** The sign of a side: Blue is round, Red is a diamond, and what belongs to neither is square. */
-export const signOf = (side) => SHAPES.get({ blue: "circle", red: "diamond", neutral: "square" }[side]);
+export const signOf = (side) =>
+  SHAPES.get({ blue: "circle", red: "diamond", neutral: "square" }[side]);
 
 /** Maps differ in hue, so that one can be told from another in a list. */
 function hueOf(map) {
@@ -113,8 +114,14 @@ export function plainRenderer({ map, manifest, screen, extent }) {
     sight: (entity) => entity.sight,
 
     status(side, { entities, state, view }) {
-      const figures = Object.entries(state[side] ?? {}).filter(([, value]) => typeof value === "number");
-      if (figures.length > 0) return figures.slice(0, 3).map(([name, value]) => `${name} ${+value.toFixed(1)}`).join(" · ");
+      const figures = Object.entries(state[side] ?? {}).filter(
+        ([, value]) => typeof value === "number",
+      );
+      if (figures.length > 0)
+        return figures
+          .slice(0, 3)
+          .map(([name, value]) => `${name} ${+value.toFixed(1)}`)
+          .join(" · ");
       let count = 0;
       for (const entity of entities.values()) count += entity.side === side;
       if (count === 0) return "";

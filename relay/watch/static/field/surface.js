@@ -21,7 +21,10 @@ export function overview(canvas, { left, top, width, height }) {
   return {
     x: left + width / 2,
     y: top + height / 2,
-    scale: Math.min(Math.max(1, canvas.clientWidth) / width, Math.max(1, canvas.clientHeight) / height),
+    scale: Math.min(
+      Math.max(1, canvas.clientWidth) / width,
+      Math.max(1, canvas.clientHeight) / height,
+    ),
     bounds: { left, top, right: left + width, bottom: top + height },
   };
 }

@@ -6,7 +6,8 @@ import { isPageKey } from "../field/gestures.js";
 const ZOOM_STEP = 1.4;
 const PAN_STEP = 0.2;
 
-const pan = (across, down) => (remote) => remote.moveCamera((camera) => camera.nudge(across * PAN_STEP, down * PAN_STEP));
+const pan = (across, down) => (remote) =>
+  remote.moveCamera((camera) => camera.nudge(across * PAN_STEP, down * PAN_STEP));
 
 // A button names its action in `data-action`.
 const ACTIONS = {
@@ -35,7 +36,10 @@ const ACTIONS = {
 const PAGE_ACTIONS = {
   share: () => byId("share").showModal(),
   help: () => byId("help").showModal(),
-  fullScreen: () => (document.fullscreenElement ? document.exitFullscreen() : document.documentElement.requestFullscreen()),
+  fullScreen: () =>
+    document.fullscreenElement
+      ? document.exitFullscreen()
+      : document.documentElement.requestFullscreen(),
 };
 
 const KEYS = new Map(

@@ -8,7 +8,17 @@ const KINDS = new Map([
   ["battle", "Battle"],
   ["cannon", "Cannon shot"],
 ]);
-const PLACES = ["North-west", "North", "North-east", "West", "Centre", "East", "South-west", "South", "South-east"];
+const PLACES = [
+  "North-west",
+  "North",
+  "North-east",
+  "West",
+  "Centre",
+  "East",
+  "South-west",
+  "South",
+  "South-east",
+];
 const MAX_LISTED = 200;
 const SPACING_PX = 20;
 
@@ -52,18 +62,31 @@ export class Marks {
       // The list and N reach the same marks by keyboard.
       return this.#button(mark, { title, ariaLabel: title, tabIndex: -1 }, iconOf(mark));
     });
-    pins.forEach((pin, index) => (pin.style.left = `${(100 * (shown[index].t - startT)) / spanMs}%`));
+    pins.forEach(
+      (pin, index) => (pin.style.left = `${(100 * (shown[index].t - startT)) / spanMs}%`),
+    );
   }
 
   #list(marks) {
     const current = this.#remote.mark;
-    const end = Math.max(MAX_LISTED, Math.min(marks.length, marks.indexOf(current) + MAX_LISTED / 2));
+    const end = Math.max(
+      MAX_LISTED,
+      Math.min(marks.length, marks.indexOf(current) + MAX_LISTED / 2),
+    );
     const listed = marks.slice(end - MAX_LISTED, end).reverse();
     const rows = keepChildren(byId("events"), listed, keyOf, (mark) => {
       const name = element("b", { className: "truncate" }, nameOf(mark));
-      const place = element("small", { className: "place" }, placeOf(mark, this.#spectator.hello.map));
+      const place = element(
+        "small",
+        { className: "place" },
+        placeOf(mark, this.#spectator.hello.map),
+      );
       const time = element("time", { className: "number" }, clockText(mark.t));
-      return element("li", {}, this.#button(mark, {}, iconOf(mark), element("span", {}, name, place), time));
+      return element(
+        "li",
+        {},
+        this.#button(mark, {}, iconOf(mark), element("span", {}, name, place), time),
+      );
     });
     rows.forEach(({ firstChild: button }, index) => {
       const becomesCurrent = listed[index] === current && !button.ariaCurrent;
@@ -86,5 +109,6 @@ export class Marks {
 // `scrollIntoView` would scroll the page as well.
 function reveal(row, scroller) {
   const [inner, outer] = [row, scroller].map((box) => box.getBoundingClientRect());
-  scroller.scrollTop += Math.min(0, inner.top - outer.top) || Math.max(0, inner.bottom - outer.bottom);
+  scroller.scrollTop +=
+    Math.min(0, inner.top - outer.top) || Math.max(0, inner.bottom - outer.bottom);
 }

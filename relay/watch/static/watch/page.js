@@ -46,8 +46,16 @@ function addressOf(battle) {
 
 async function join(view) {
   const fromMs = Number(query.get("t") || NaN) * 1000;
-  const options = { view, viewer: viewerWord(), fromMs: Number.isFinite(fromMs) ? Math.max(0, fromMs) : undefined };
-  const spectator = (page.spectator = new Spectator(location.origin, viewer.dataset.battle, options));
+  const options = {
+    view,
+    viewer: viewerWord(),
+    fromMs: Number.isFinite(fromMs) ? Math.max(0, fromMs) : undefined,
+  };
+  const spectator = (page.spectator = new Spectator(
+    location.origin,
+    viewer.dataset.battle,
+    options,
+  ));
   try {
     await spectator.ready;
   } catch (error) {
@@ -70,10 +78,15 @@ async function build(spectator) {
   field.minimap(byId("minimap"));
   const remote = new Remote(spectator, field, say);
   Object.assign(page, { field, remote });
-  parts = { ledger, timeline: new Timeline(spectator, remote), marks: new Marks(spectator, remote) };
+  parts = {
+    ledger,
+    timeline: new Timeline(spectator, remote),
+    marks: new Marks(spectator, remote),
+  };
   spectator.on("jump", ({ view }) => rememberView(view));
   // A picture that changes should not wait for its caption.
-  for (const change of ["jump", "status"]) spectator.on(change, () => requestAnimationFrame(update));
+  for (const change of ["jump", "status"])
+    spectator.on(change, () => requestAnimationFrame(update));
 }
 
 // So that a reload, and the next game of a series, keep the fog.
@@ -104,7 +117,8 @@ function update() {
   if (!parts) return;
   byId("dock").inert = byId("chronicle").inert = !hasPicture(spectator);
   const { entities, state } = spectator.world;
-  const asText = hasPicture(spectator) && field.blank && entities.size + Object.keys(state).length > 0;
+  const asText =
+    hasPicture(spectator) && field.blank && entities.size + Object.keys(state).length > 0;
   viewer.classList.toggle("no-camera", field.fixed || asText);
   updatePanel(spectator, field, remote);
   parts.ledger.update(asText);

@@ -8,6 +8,9 @@ const FOG_NOTES = { blue: "What Blue sees", red: "What Red sees", public: "What 
 
 let toastTimer;
 
+// A status line may wrap between its parts, but not between "12" and "troops".
+const unbroken = (line) => line.replaceAll(" ", "\u00a0").replaceAll("·\u00a0", "· ");
+
 /** Says something in passing. */
 export function say(text) {
   const toast = byId("toast");
@@ -19,11 +22,14 @@ export function say(text) {
 
 export function introduce({ players, caption, map, manifest, game }) {
   for (const side of ["blue", "red"]) setText(byId(`${side}-name`), playerName(players, side));
-  setText(byId("caption"), [caption || manifest.title || label(game), map.name].filter(Boolean).join(" · "));
+  setText(
+    byId("caption"),
+    [caption || manifest.title || label(game), map.name].filter(Boolean).join(" · "),
+  );
 }
 
 export function updatePanel(spectator, field, remote) {
-  for (const side of ["blue", "red"]) setText(byId(`${side}-status`), field.status(side));
+  for (const side of ["blue", "red"]) setText(byId(`${side}-status`), unbroken(field.status(side)));
   setText(byId("clock"), clockText(spectator.t ?? 0));
   updateAudience(spectator, remote);
   updateViews(spectator, remote);
@@ -33,17 +39,24 @@ export function updatePanel(spectator, field, remote) {
   byId("speed").ariaLabel = `Speed ${spectator.speed}×`;
   Object.assign(byId("live"), { hidden: remote.replay, ariaPressed: remote.live });
   byId("replay").hidden = byId("download").hidden = !remote.replay;
-  byId("download").href = `/api/battles/${encodeURIComponent(spectator.hello.battle)}/replay?view=${spectator.view}`;
+  byId("download").href =
+    `/api/battles/${encodeURIComponent(spectator.hello.battle)}/replay?view=${spectator.view}`;
 
   const director = byId("director");
-  if (director.ariaPressed === "true" && !field.directed) say("You have the camera, until you press Director");
+  if (director.ariaPressed === "true" && !field.directed)
+    say("You have the camera, until you press Director");
   director.ariaPressed = field.directed;
 }
 
 function updateAudience({ count, delayS, edgeT }, remote) {
   const rewoundS = remote.live ? 0 : (edgeT - remote.t) / 1000;
   setText(byId("watching"), count && !remote.replay ? `${count} watching` : "");
-  setText(byId("behind"), remote.replay ? `Replay, ${spanText(edgeT / 1000)}` : `${spanText((delayS ?? 0) + rewoundS)} behind`);
+  setText(
+    byId("behind"),
+    remote.replay
+      ? `Replay, ${spanText(edgeT / 1000)}`
+      : `${spanText((delayS ?? 0) + rewoundS)} behind`,
+  );
 }
 
 function updateViews({ view, t }, { views }) {

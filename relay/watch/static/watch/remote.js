@@ -39,8 +39,11 @@ export class Remote {
     const { views } = this.#spectator.hello;
     const open = this.replay ? [...views, "all", "blue", "red"] : views;
     // What both sides see is worth a button only where a game asks for it.
-    const offersPublic = this.#spectator.hello.manifest.live_view === "public" || this.#spectator.view === "public";
-    return ["all", "blue", "red", "public"].filter((view) => open.includes(view) && (view !== "public" || offersPublic));
+    const offersPublic =
+      this.#spectator.hello.manifest.live_view === "public" || this.#spectator.view === "public";
+    return ["all", "blue", "red", "public"].filter(
+      (view) => open.includes(view) && (view !== "public" || offersPublic),
+    );
   }
 
   /** The mark last gone to while it lasts, or else the newest that has happened. */
@@ -129,6 +132,8 @@ export class Remote {
   #visitedIndex(marks) {
     const visited = this.#visited;
     if (!visited || this.t > visited.t + STAY_MS) return -1;
-    return marks.findIndex((mark) => ["t", "x", "y", "kind"].every((field) => mark[field] === visited[field]));
+    return marks.findIndex((mark) =>
+      ["t", "x", "y", "kind"].every((field) => mark[field] === visited[field]),
+    );
   }
 }

@@ -28,9 +28,14 @@ export class Timeline {
   update() {
     if (this.#dragged) return;
     const { startT, edgeT } = this.#spectator;
-    Object.assign(this.#bar, { min: Math.floor(startT), max: Math.ceil(Math.max(edgeT, startT + 1)) });
+    Object.assign(this.#bar, {
+      min: Math.floor(startT),
+      max: Math.ceil(Math.max(edgeT, startT + 1)),
+    });
     this.#bar.value = this.#remote.live ? this.#bar.max : this.#remote.t;
-    this.#bar.ariaValueText = this.#remote.live ? "Live" : `${clockText(this.#remote.t)} of ${clockText(edgeT)}`;
+    this.#bar.ariaValueText = this.#remote.live
+      ? "Live"
+      : `${clockText(this.#remote.t)} of ${clockText(edgeT)}`;
     this.#paint();
   }
 

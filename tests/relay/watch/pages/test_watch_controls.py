@@ -71,6 +71,8 @@ async def work_every_control(page, press):
     await press("Share")
     await expect(page.get_by_label("Link", exact=True)).to_have_value(page.url.split("?")[0])
     await page.locator(".qr").evaluate("image => image.decode()")
+    await page.get_by_role("button", name="Copy").click()
+    await expect(page.get_by_role("button", name="Copied")).to_be_visible()
     await page.get_by_role("button", name="Close").click()
     return first
 
@@ -115,6 +117,8 @@ async def test_keys_and_mouse_on_a_desktop(serve, new_page):
         await page.keyboard.press("End")
         await sees(page, lambda s: s.live and s.speed == 1)
 
+        await page.get_by_role("button", name="Full screen").click()
+        await expect(page.locator(":fullscreen")).to_have_count(1)
         await page.keyboard.press("?")
         await expect(page.get_by_role("dialog", name="Keys")).to_be_visible()
 
