@@ -8,23 +8,19 @@ from cups.view import View, in_truth
 
 
 def advance(cup: Cup, now: float, hat: Hat) -> None:
-    """Fire every clock that is due, earliest first. The matches that they open start from `now`."""
+    """Fire every clock that is due, a match's before its cup's.
+
+    The matches that they open have a full clock from `now`.
+    """
     if _is_due_to_start(cup, now):
         draw(cup, now, hat)
-    while (truth := in_truth(cup, now)).is_active:
-        expires_at = _expires_at(cup)
-        due = [
-            (match.deadline, match.id, ruling)
-            for match in truth.ready
-            if match.deadline is not None and match.deadline <= min(now, expires_at)
-            if (ruling := _verdict(truth, match, match.deadline))
-        ]
-        if not due:
-            if now >= expires_at and cup.terms.preset == "friends" and _is_quiet(cup, now):
-                cup.closure = Closure("unfinished", now)
-            return
-        _, match_id, ruling = min(due, key=lambda clock: clock[0])
-        cup.play(match_id).ruling = ruling
+    truth, expires_at = in_truth(cup, now), _expires_at(cup)
+    for match in truth.ready:  # None of them depends on another.
+        is_due = match.deadline is not None and match.deadline <= min(now, expires_at)
+        if is_due and (ruling := _verdict(truth, match)):
+            cup.play(match.id).ruling = ruling
+    if now >= expires_at and _is_quiet(cup, now) and in_truth(cup, now).is_active:
+        cup.closure = Closure("unfinished", now)
 
 
 def removed_at(cup: Cup, now: float) -> float | None:
@@ -77,13 +73,14 @@ def _is_quiet(cup: Cup, now: float) -> bool:
     )
 
 
-def _verdict(truth: View, match: Match, deadline: float) -> Ruling | None:
+def _verdict(truth: View, match: Match) -> Ruling | None:
     """What its deadline does to an undecided match. None leaves it late."""
     if match.play.under_way:
         return None
     players = [player for player in match.players if player]
     if bots := [player for player in players if player not in match.people]:
         return Ruling(bots[0], "walkover", truth.now)
+    deadline = match.deadline or truth.now
     came = [player for player in players if match.play.came.get(player, deadline) < deadline]
     if len(came) == 1:
         return Ruling(came[0], "walkover", truth.now)

@@ -6,7 +6,7 @@ from random import Random
 
 from cups.errors import NotAllowedError, NotFoundError, RuleError
 from cups.live import unveil
-from cups.record import BOT_PREFIX, Closure, Cup, Draw, Entry, Person
+from cups.record import BOT_PREFIX, Closure, Cup, Draw, Entry, Game, Person
 from cups.terms import Map, Maps, round_count
 from cups.view import in_truth, seen_by
 
@@ -74,6 +74,10 @@ def withdraw(cup: Cup, player: str, now: float) -> None:
         raise RuleError("nothing_to_play", "You have no match left in this cup.")
     for match in view.ready:
         if player in match.players:
+            if (
+                battle := match.play.battle
+            ):  # It ends for no one, and the news waits for its stream.
+                match.play.games.append(Game(None, now, None, battle))
             match.play.in_room, match.play.battle = False, None
     cup.withdrawals[player] = now
 

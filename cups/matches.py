@@ -13,6 +13,8 @@ from cups.record import Cup, Draw, Play, is_bot
 DecidedBy = Literal["games", "walkover", "seed", "award", "withdrawal", "lot"]
 MatchState = Literal["waiting", "ready", "decided", "bye"]
 
+_NOT_PLAYED = Play()
+
 
 class Slot(NamedTuple):
     """One side of a match."""
@@ -56,8 +58,8 @@ class Match(NamedTuple):
     @property
     def score(self) -> tuple[int, int]:
         winners = [game.winner for game in self.play.games if game.winner]
-        blue, red = (winners.count(player) if player else 0 for player in self.players)
-        return blue, red
+        blue, red = self.players
+        return winners.count(blue or ""), winners.count(red or "")
 
     def rival(self, player: str) -> str | None:
         blue, red = self.players
@@ -75,8 +77,9 @@ def resolve(cup: Cup, known: Mapping[str, Match] | None = None) -> dict[str, Mat
         if known and fixture.id in known:
             matches[fixture.id] = known[fixture.id]
         else:
-            blue, red = (_fill(side, cup.draw, matches) for side in fixture.sides)
-            matches[fixture.id] = _settle(cup, cup.draw, fixture, (blue, red), matches)
+            blue, red = fixture.sides
+            slots = _fill(blue, cup.draw, matches), _fill(red, cup.draw, matches)
+            matches[fixture.id] = _settle(cup, cup.draw, fixture, slots, matches)
     return matches
 
 
@@ -110,9 +113,8 @@ def _fill(side: int | Source, draw: Draw, earlier: Mapping[str, Match]) -> Slot:
     if isinstance(side, int):
         return _seat(draw.order[side - 1] if side <= len(draw.order) else None, None, draw.at)
     match = earlier[side.match]
-    byes = [slot.since for slot in match.slots if slot.kind == "bye"]
-    if side.takes == "loser" and byes:  # Whoever comes to that match, it will have no loser.
-        return _seat(None, side, min(byes))
+    if side.takes == "loser" and (byes := [s.since for s in match.slots if s.kind == "bye"]):
+        return _seat(None, side, min(byes))  # Whoever comes to that match, it will have no loser.
     if not match.is_over:
         return Slot("pending", source=side)
     return _seat(match.winner if side.takes == "winner" else match.loser, side, match.decided_at)
@@ -128,12 +130,12 @@ def _settle(
     cup: Cup, draw: Draw, fixture: Fixture, slots: tuple[Slot, Slot], earlier: Mapping[str, Match]
 ) -> Match:
     place = fixture.id, fixture.section, fixture.round, slots
-    if any(slot.kind == "pending" for slot in slots):
-        return Match(*place, Play())
-    ready_at = max(slot.since for slot in slots)
+    if "pending" in (slots[0].kind, slots[1].kind):
+        return Match(*place, _NOT_PLAYED)
+    ready_at = max(slots[0].since, slots[1].since)
     blue, red = slots[0].entrant, slots[1].entrant
     if blue is None or red is None:
-        return Match(*place, Play(), "bye", ready_at, winner=blue or red, decided_at=ready_at)
+        return Match(*place, _NOT_PLAYED, "bye", ready_at, winner=blue or red, decided_at=ready_at)
 
     play = cup.plays.get(fixture.id) or Play()
     rounds = fixture.round if fixture.section == "league" else 1

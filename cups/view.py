@@ -107,7 +107,7 @@ def seen_by(cup: Cup, viewer: str | None, now: float) -> View:
 
     Players know their own matches in full, even one that a secret result has led to.
     """
-    truth = resolve(cup)
+    truth = resolve(cup) if viewer in cup.entries or cup.withdrawals else {}
     own = {match.id: match for match in truth.values() if viewer in match.people}
     plays = {key: _public_play(play, now) for key, play in cup.plays.items()}
 

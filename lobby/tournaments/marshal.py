@@ -80,15 +80,18 @@ class Marshal:
     async def record(self, transaction: Transaction, result: GameResult) -> None:
         now = self._keeper.clock()
         public_at = None if math.isinf(result.public_at) else now
-        if public_at is not None:  # It may have been reported ahead of its end, and then stopped.
-            await self.publish(transaction, result.battle, public_at)
-        if not await reports.is_new_battle(transaction, result.game, result.battle, now):
-            return
-        players = result.blue, result.red
-        encounter = encounter_of(players, result.began_at, Map.model_validate(result.map))
-        place = (result.cup.cup, result.cup.match) if result.cup else None
         game = Game(result.winner, now, public_at, result.battle)
-        await self._count(transaction, result.game, encounter, game, place)
+        if await reports.is_new_battle(transaction, result.game, result.battle, now):
+            players = result.blue, result.red
+            encounter = encounter_of(players, result.began_at, Map.model_validate(result.map))
+            place = (result.cup.cup, result.cup.match) if result.cup else None
+            await self._count(transaction, result.game, encounter, game, place)
+        for cup, match in await shelf.fought_for(transaction, result.battle):
+            if cup.play(match).battle == result.battle:  # Its report, sent ahead, did not count.
+                async with self._keeper.changing(transaction, cup, clocks_first=False):
+                    results.record(cup, match, replace(game, winner=None))
+        if public_at is not None:  # A report or a withdrawal may have been waiting for this end.
+            await self.publish(transaction, result.battle, public_at)
 
     async def report(self, report: Report) -> Receipt:
         """Count a host's report in every `open` cup where that pairing was ready."""

@@ -1,11 +1,12 @@
 """Every reading of a cup. Each goes through `seen_by`, and nothing here sees more than that."""
 
+import asyncio
 from dataclasses import asdict
 from typing import Any
 
 from cups import terms
 from cups.matches import Match, Slot
-from cups.record import Game
+from cups.record import Cup, Game
 from cups.results import objection_to_award
 from cups.view import State, View, seen_by
 from lobby.maps import Map
@@ -70,21 +71,28 @@ class Showcase:
     ) -> sheets.CupList:
         """A page of the `open` cups that the public knows to be in this state."""
         cups = await shelf.listed(self._store, game, state, PAGE_SIZE + 1, (page - 1) * PAGE_SIZE)
-        views = [seen_by(cup, viewer, self._keeper.clock()) for cup in cups[:PAGE_SIZE]]
+        views = await self._views(cups[:PAGE_SIZE], viewer)
         summaries = [sheets.CupSummary(**_summary(view)) for view in views]
         return sheets.CupList(cups=summaries, more=len(cups) > PAGE_SIZE)
 
     async def mine(self, player: str, page: int = 1) -> sheets.MyCupList:
         """A page of the cups that a player organises or has entered, the active ones first."""
         cups = await shelf.of_member(self._store, player, PAGE_SIZE + 1, (page - 1) * PAGE_SIZE)
-        views = [seen_by(cup, player, self._keeper.clock()) for cup in cups[:PAGE_SIZE]]
+        views = await self._views(cups[:PAGE_SIZE], player)
         return sheets.MyCupList(cups=list(map(self._my_cup, views)), more=len(cups) > PAGE_SIZE)
 
     async def council(self, player: str) -> list[sheets.MyCup]:
         """The player's cups in which there is something to play or to watch now."""
         cups = await shelf.active(self._store, player, limit=4 * PAGE_SIZE)
-        mine = [self._my_cup(seen_by(cup, player, self._keeper.clock())) for cup in cups]
+        mine = map(self._my_cup, await self._views(cups, player))
         return [cup for cup in mine if cup.matches]
+
+    async def _views(self, cups: list[Cup], viewer: str | None) -> list[View]:
+        views = []
+        for cup in cups:
+            views.append(seen_by(cup, viewer, self._keeper.clock()))
+            await asyncio.sleep(0)  # A page of large brackets must not hold up players' frames.
+        return views
 
     def _my_cup(self, view: View) -> sheets.MyCup:
         seeds = _seeds(view)

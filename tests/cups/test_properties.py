@@ -70,9 +70,9 @@ def play_to_the_end(shape, seed):
         # Most of a large cup goes quickly: every action works the whole bracket out again.
         ready = in_truth(cup, now).ready
         random.shuffle(ready)
-        for match in ready[3:]:
+        for match in ready[2:]:
             cup.play(match.id).games.append(Game(random.choice(match.players), now, now))
-        stir(cup, random, now, ready[:3])
+        stir(cup, random, now, ready[:2])
     check(view, decided)
     assert view.state == "finished"
     assert view.champion not in view.withdrawn
@@ -116,6 +116,8 @@ def test_a_secret_result_and_all_that_follows_it_look_like_a_game_going_on(shape
     going_on = deepcopy(cup)
 
     winner = random.choice([*secret.players, None])
+    if random.random() < 0.2:
+        entries.withdraw(cup, random.choice(secret.people), now + 1)
     results.record(cup, secret.id, Game(winner, now + 1, now + 100, "secret"))
     for later in range(now + 2, now + 8):
         truth = in_truth(cup, later)

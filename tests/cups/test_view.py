@@ -72,6 +72,15 @@ def test_a_withdrawal_or_a_deadline_after_a_secret_game_waits_for_it():
     assert seen_by(cup, None, DAY) == before
 
 
+def test_withdrawing_in_mid_game_is_news_when_the_stream_shows_it():
+    cup = started(2)
+    results.begin(cup, "W1-1", "b", 1)
+    entries.withdraw(cup, "p1", 2)
+    assert [seen_by(cup, viewer, 3).champion for viewer in (None, "p2")] == [None, "p2"]
+    live.publish(cup, "b", 32)
+    assert seen_by(cup, None, 32).champion == "p2"
+
+
 def test_awarding_a_match_that_only_seems_to_go_on_stops_its_stream_and_keeps_its_result():
     cup = started(4)
     win(cup, "W1-1", "p4", now=10, delay_s=30)

@@ -90,6 +90,9 @@ class Grounds:
         self.host = await self.clients.host(self, capacity=50, manifest=MANIFEST)
         return self.host
 
+    def cup(self, cup_id):
+        return Cup(self, cup_id)
+
     async def try_making(self, as_=BOSS, **fields):
         fields = {"name": "The Cup", "preset": "open", "format": "knockout", "seats": 4} | fields
         return await self.call("POST", "/api/cups", fields, as_=as_)
@@ -98,7 +101,7 @@ class Grounds:
         """Each letter of `players` enters, so in an open cup "a" is the first seed."""
         answer = await self.try_making(as_, **fields)
         assert answer.status == 201, answer
-        cup = Cup(self, answer["id"])
+        cup = self.cup(answer["id"])
         await cup.enter(*players)
         return cup
 

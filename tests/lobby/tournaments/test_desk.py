@@ -85,6 +85,16 @@ async def test_withdrawing_or_cancelling_closes_the_rooms(grounds):
     assert (await cup.post("matches/W1-2/play", as_=second)).refusal == (409, "cup_over")
 
 
+async def test_withdrawing_in_mid_game_ends_the_game(grounds):
+    await grounds.connect_host()
+    for terms in ({"live": False}, {"delay_s": 0.3}):
+        cup = await grounds.started("ab", **terms)
+        await cup.begin("W1-1")
+        await cup.until("W1-1", playing=True)
+        assert (await cup.post("withdraw", as_="a"))["champion"] == "b"
+        await cup.until("W1-1", decided_by="withdrawal", score=[0, 0])
+
+
 async def test_i_am_here_is_for_open_cups_and_shows_as_a_tick(grounds):
     cup, friends = await grounds.started("ab"), await grounds.started("abc", preset="friends")
     await cup.post("matches/W1-1/here", as_="b")

@@ -6,7 +6,7 @@ from tests.lobby.tournaments.grounds import BOSS, DAY, phase, until
 async def test_an_eight_seat_best_of_three_with_a_vote_is_played_to_its_champion(grounds):
     host = await grounds.connect_host()
     terms = {"best_of": 3, "pool": ["random"] * 5, "vetoes": 2, "options": {"level": 2}}
-    cup = await grounds.make("abcdefgh", preset="friends", seats=8, delay_s=0.3, **terms)
+    cup = await grounds.make("abcdefgh", preset="friends", seats=8, live=False, **terms)
     pool = [entry["seed"] for entry in (await cup.read())["pool"]]
     assert len(set(pool)) == 5
 
@@ -110,3 +110,15 @@ async def test_live_lists_a_cup_for_its_members_or_if_listed_for_everyone(ground
     assert (await cup.match("W1-1", player))["stream"] is None
     (card,) = (await grounds.call("GET", "/api/cups/mine", as_=member))["cups"]
     assert [bool(match["stream"]) for match in card["matches"]] == [True, False]
+
+
+async def test_a_cups_match_is_live_past_the_cap(open_grounds):
+    grounds = await open_grounds(max_live=1)
+    await grounds.connect_host()
+    other = await grounds.open_battle("x", "y")
+    _, battle = await (await grounds.started("ab", listed=True)).begin("W1-1")
+
+    async def both_are_listed():
+        return set(await grounds.live()) == {other, battle}
+
+    await until(both_are_listed)

@@ -86,3 +86,12 @@ async def test_a_report_sent_ahead_of_its_battles_end_waits_for_the_stream(groun
     await host.end(battle, "red")
     await cup.until("W1-1", winner="b")
     assert (await cup.match("F1"))["state"] == "ready"
+
+
+async def test_a_battle_whose_report_did_not_count_stops_holding_its_match(grounds):
+    host, cup = await grounds.connect_host(), await grounds.started("ab", map="Field")
+    battle = await grounds.open_battle("a", "b", 0.3)
+    await cup.until("W1-1", playing=True)
+    await grounds.report("a", "b", battle=battle, map="Elsewhere")
+    await host.end(battle)
+    await cup.until("W1-1", playing=False, state="ready")

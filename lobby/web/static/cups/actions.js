@@ -30,6 +30,7 @@ async function act(form, fields, changed, done) {
   const question = (changed ?? form).dataset.confirm;
   if (question && !confirm(question)) return;
   for (const box of form.querySelectorAll("[type=checkbox]")) fields[box.name] = box.checked;
+  for (const input of form.querySelectorAll("[data-json]")) fields[input.name] = JSON.parse(input.value);
   const body = changed ? { [changed.name]: fields[changed.name] } : fields;
   const method = METHODS.find((name) => name in form.dataset);
   const answer = await api(method.toUpperCase(), form.dataset[method], body);

@@ -15,6 +15,7 @@ function morphAttributes(old, fresh) {
   for (const state of ["checked", "selected"]) {
     if (old.hasAttribute(state) !== fresh.hasAttribute(state)) old[state] = fresh.hasAttribute(state);
   }
+  if (old instanceof HTMLDetailsElement) fresh.open = old.open;
   for (const name of old.getAttributeNames()) if (!fresh.hasAttribute(name)) old.removeAttribute(name);
   for (const { name, value } of fresh.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
 }

@@ -4,7 +4,7 @@ import { api, onSubmit } from "../api.js";
 
 const STEP_MS = 15 * 60000;
 const TIME_TO_CHOOSE_MS = 60000;
-const DAY = new Intl.DateTimeFormat(undefined, { weekday: "long", day: "numeric", month: "long" });
+const DAY = new Intl.DateTimeFormat(undefined, { weekday: "short", day: "numeric", month: "short" });
 const HOUR = new Intl.DateTimeFormat(undefined, { hour: "numeric", minute: "2-digit" });
 
 const dialog = document.getElementById("propose");

@@ -5,7 +5,7 @@ import { keepFresh } from "./refresh.js";
 // A spectator plays a little behind the stream, and wants a moment to see who won.
 const LINGER_MS = 8000;
 const PAGE_MS = 8000;
-const ZOOM = { least: 0.6, most: 2.2 };
+const ZOOM = { least: 0.9, most: 2.2 };
 
 const board = document.getElementById("board");
 const onAir = document.getElementById("on-air");
