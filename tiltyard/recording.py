@@ -129,9 +129,8 @@ def _parse(number: int, text: str) -> dict[str, Any]:
         if "\0" in text or any("\udc80" <= character <= "\udcff" for character in text):
             raise RecordingError(number, "not UTF-8 text; save the file as UTF-8") from None
         hint = "; each object must be on one line" if text in ("{", "[") else ""
-        raise RecordingError(
-            number, f"not JSON at column {error.colno}: {error.msg}{hint}"
-        ) from None
+        cause = f"not JSON at column {error.colno}, {text[error.pos :]!r:.20}: {error.msg}{hint}"
+        raise RecordingError(number, cause) from None
     if not isinstance(value, dict):
         raise RecordingError(number, "not a JSON object; a recording has one object a line")
     return value

@@ -1,6 +1,8 @@
 import json
 import re
 
+import pytest
+
 from tests.processes import ROOT
 from tests.tiltyard.rig import make_room, node_command, output_of
 
@@ -46,3 +48,11 @@ async def test_the_types_name_every_export_and_method(needs):
     )
     assert "goLive" in names
     assert set(names.split()) <= set(declared)
+
+
+@pytest.mark.parametrize("message", ["to-player/room", "to-spectator/hello"])
+def test_the_types_keep_up_with_the_messages(message):
+    schema = json.loads((ROOT / f"docs/schemas/{message}.json").read_text())
+    parts = [schema, *(schema["$defs"].values() if message == "to-player/room" else ())]
+    fields = {name for part in parts for name in part["properties"]}
+    assert fields <= set(re.findall(r"(\w+)\??:", MODULE.with_suffix(".d.ts").read_text()))

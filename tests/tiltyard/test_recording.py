@@ -56,6 +56,7 @@ def test_a_fogged_replay_gets_its_views_seen(saved, view, seen):
         ('{"t":0}', "line 1: this is a frame"),
         ('{\n "map": {}\n}', "line 1: .* on one line"),
         ('{}\n\n{"t":}', "line 3: not JSON at column 6"),
+        ('{}\n{"t":NaN}', "line 2: not JSON at column 6, 'NaN}'"),
         ("{}\n[1]", "line 2: not a JSON object"),
         ('{}\n{"t":0}\n{"t":1,"n":"é"}'.encode("latin-1"), "line 3: not UTF-8"),
         ('{}\n{"t":0,"more":true}', "line 2: the file ends inside"),
