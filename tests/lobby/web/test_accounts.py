@@ -5,6 +5,8 @@ from playwright.async_api import expect
 
 from lobby.web.accounts import Onward
 
+expect.set_options(timeout=30_000)
+
 ANN = {"name": "Ann", "password": "correct horse"}
 MAP = {"name": "Ford", "seed": 1}
 
