@@ -5,7 +5,7 @@ CREATE TABLE accounts (
     password_hash TEXT NOT NULL,
     created_at    REAL NOT NULL
 ) STRICT;
-INSERT INTO "accounts" VALUES('local:bfceaqs3sff3ysewuhvvqvbq','zoë','$argon2id$v=19$m=19456,t=2,p=1$mdeFPr+nrGOI0yl1cyCCiQ$4eJ7kIUDks9zqpmjlpiFDaKoZ+mj27ge0ZDSPI01CSI',1.79819220473666286468e+09);
+INSERT INTO "accounts" VALUES('local:udw4iqrtqnuo23tsf23dkqrq','zoë','$argon2id$v=19$m=19456,t=2,p=1$0iIxxTG5rxyOJD98M8HCNA$/Au4savfwliHh+C0ADDyxjVAcQvfFcNnk3zuYYHEaNs',1.79819324429968142508e+09);
 CREATE TABLE appearances (
     player   TEXT NOT NULL,
     ended_at REAL NOT NULL,
@@ -13,16 +13,16 @@ CREATE TABLE appearances (
     points   INTEGER,             -- This player's gain or loss.
     PRIMARY KEY (player, ended_at, battle)
 ) STRICT, WITHOUT ROWID;
-INSERT INTO "appearances" VALUES('own-0',1.7981922053749091625e+09,'d32ed1a2a9d81cc2965cda74',NULL);
-INSERT INTO "appearances" VALUES('own-0',1.79819220557748627657e+09,'9686c0d326ea8b7d0ed11df0',NULL);
-INSERT INTO "appearances" VALUES('rival-0',1.7981922053749091625e+09,'d32ed1a2a9d81cc2965cda74',NULL);
+INSERT INTO "appearances" VALUES('own-0',1.7981932445908591747e+09,'f2ac53567ff0d956be3b413e',NULL);
+INSERT INTO "appearances" VALUES('own-0',1.79819324472423887253e+09,'ebbc6b48731908bbfa567f7a',NULL);
+INSERT INTO "appearances" VALUES('rival-0',1.7981932445908591747e+09,'f2ac53567ff0d956be3b413e',NULL);
 CREATE TABLE cup_battles (
     battle TEXT NOT NULL,
     cup    INTEGER NOT NULL REFERENCES cups ON DELETE CASCADE,
     match  TEXT NOT NULL,
     PRIMARY KEY (battle, cup)
 ) STRICT, WITHOUT ROWID;
-INSERT INTO "cup_battles" VALUES('d32ed1a2a9d81cc2965cda74',2,'W1-1');
+INSERT INTO "cup_battles" VALUES('f2ac53567ff0d956be3b413e',2,'W1-1');
 CREATE TABLE cup_members (
     player TEXT NOT NULL,
     active INTEGER NOT NULL,  -- The cup is open or running.
@@ -49,8 +49,8 @@ CREATE TABLE cups (
     announced  TEXT NOT NULL,     -- JSON: the news that webhooks have been given.
     record     TEXT NOT NULL      -- JSON: cups.record.Cup
 ) STRICT;
-INSERT INTO "cups" VALUES(1,'ixz7ue2ithku3crxobeozeqd','joust','friends','organiser-0',1.79819220486833643906e+09,'running',1.79845140503149867054e+09,0,'["ready R1-1 1798192205.0314987", "ready R2-1 1798192205.0314987", "ready R3-1 1798192205.0314987"]','{"id":"ixz7ue2ithku3crxobeozeqd","terms":{"name":"The cup","game":"joust","preset":"friends","format":"league","seats":4,"round_s":259200.0,"lifetime_s":2592000.0,"grace_s":604800.0,"unstarted_s":2592000.0,"best_of":1,"options":{},"maps":{"main":null,"rounds":{},"pool":[],"vetoes":0},"bot":null,"start_when_full":true,"starts_at":null},"organiser":{"id":"organiser-0","name":"organiser-0","confirmed":true,"rating":null},"created_at":1798192204.8683364,"live":{"on":false,"delay_s":0.0,"listed":false},"entries":{"own-0":{"name":"own-0","accepts_live":false,"rating":null},"rival-0":{"name":"rival-0","accepts_live":false,"rating":null},"third-0":{"name":"third-0","accepts_live":false,"rating":null}},"draw":{"at":1798192205.0314987,"order":["third-0","rival-0","own-0"],"maps":{"main":{"name":"Seed 307501828","seed":307501828,"width":null,"height":null},"rounds":{},"pool":[],"vetoes":0},"lot":136482545691718},"plays":{"R1-1":{"came":{},"waited":{},"present":[],"proposal":null,"agreed_at":1798275600.0,"in_room":false,"battle":null,"live":null,"games":[],"ruling":null}},"withdrawals":{},"closure":null}');
-INSERT INTO "cups" VALUES(2,'x66nsavmm3iqw7e5if2bcy65','joust','open','organiser-0',1.79819220521411752698e+09,'finished',1.8137442054149813652e+09,0,'["champion 1798192205.4149814", "result W1-1 1798192205.4149814"]','{"id":"x66nsavmm3iqw7e5if2bcy65","terms":{"name":"The cup","game":"joust","preset":"open","format":"knockout","seats":4,"round_s":86400.0,"lifetime_s":15552000.0,"grace_s":604800.0,"unstarted_s":2592000.0,"best_of":1,"options":{},"maps":{"main":null,"rounds":{},"pool":[],"vetoes":0},"bot":null,"start_when_full":false,"starts_at":null},"organiser":{"id":"organiser-0","name":"organiser-0","confirmed":true,"rating":null},"created_at":1798192205.2141175,"live":{"on":false,"delay_s":0.0,"listed":false},"entries":{"own-0":{"name":"own-0","accepts_live":false,"rating":1500.0},"rival-0":{"name":"rival-0","accepts_live":false,"rating":1500.0}},"draw":{"at":1798192205.3274724,"order":["own-0","rival-0"],"maps":{"main":{"name":"Seed 664937915","seed":664937915,"width":null,"height":null},"rounds":{},"pool":[],"vetoes":0},"lot":62661686559390},"plays":{"W1-1":{"came":{"own-0":1798192205.38177,"rival-0":1798192205.38177},"waited":{},"present":[],"proposal":null,"agreed_at":null,"in_room":false,"battle":null,"live":null,"games":[{"winner":"own-0","ended_at":1798192205.4149814,"public_at":1798192205.4149814,"battle":"d32ed1a2a9d81cc2965cda74","stopped":false}],"ruling":null}},"withdrawals":{},"closure":null}');
+INSERT INTO "cups" VALUES(1,'bv5umtog3cz7aiqajuxj4vya','joust','friends','organiser-0',1.79819324435512924199e+09,'running',1.7984524444414713382e+09,0,'["ready R1-1 1798193244.4414713", "ready R2-1 1798193244.4414713", "ready R3-1 1798193244.4414713"]','{"id":"bv5umtog3cz7aiqajuxj4vya","terms":{"name":"The cup","game":"joust","preset":"friends","format":"league","seats":4,"round_s":259200.0,"lifetime_s":2592000.0,"grace_s":604800.0,"unstarted_s":2592000.0,"best_of":1,"options":{},"maps":{"main":null,"rounds":{},"pool":[],"vetoes":0},"bot":null,"start_when_full":true,"starts_at":null},"organiser":{"id":"organiser-0","name":"organiser-0","confirmed":true,"rating":null},"created_at":1798193244.3551292,"live":{"on":false,"delay_s":0.0,"listed":false},"entries":{"own-0":{"name":"own-0","accepts_live":false,"rating":null},"rival-0":{"name":"rival-0","accepts_live":false,"rating":null},"third-0":{"name":"third-0","accepts_live":false,"rating":null}},"draw":{"at":1798193244.4414713,"order":["own-0","rival-0","third-0"],"maps":{"main":{"name":"Seed 2068809574","seed":2068809574,"width":null,"height":null},"rounds":{},"pool":[],"vetoes":0},"lot":226575823366950},"plays":{"R3-1":{"came":{},"waited":{},"present":[],"proposal":null,"agreed_at":1798279200.0,"in_room":false,"battle":null,"live":null,"games":[],"ruling":null}},"withdrawals":{},"closure":null}');
+INSERT INTO "cups" VALUES(2,'x3vbivspk2cqxgyffltwplbz','joust','open','organiser-0',1.79819324450185179711e+09,'finished',1.81374524461580324168e+09,0,'["champion 1798193244.6158032", "result W1-1 1798193244.6158032"]','{"id":"x3vbivspk2cqxgyffltwplbz","terms":{"name":"The cup","game":"joust","preset":"open","format":"knockout","seats":4,"round_s":86400.0,"lifetime_s":15552000.0,"grace_s":604800.0,"unstarted_s":2592000.0,"best_of":1,"options":{},"maps":{"main":null,"rounds":{},"pool":[],"vetoes":0},"bot":null,"start_when_full":false,"starts_at":null},"organiser":{"id":"organiser-0","name":"organiser-0","confirmed":true,"rating":null},"created_at":1798193244.5018518,"live":{"on":false,"delay_s":0.0,"listed":false},"entries":{"own-0":{"name":"own-0","accepts_live":false,"rating":1500.0},"rival-0":{"name":"rival-0","accepts_live":false,"rating":1500.0}},"draw":{"at":1798193244.5639334,"order":["own-0","rival-0"],"maps":{"main":{"name":"Seed 375257468","seed":375257468,"width":null,"height":null},"rounds":{},"pool":[],"vetoes":0},"lot":225137525613545},"plays":{"W1-1":{"came":{"own-0":1798193244.5919168,"rival-0":1798193244.5919168},"waited":{},"present":[],"proposal":null,"agreed_at":null,"in_room":false,"battle":null,"live":null,"games":[{"winner":"own-0","ended_at":1798193244.6158032,"public_at":1798193244.6158032,"battle":"f2ac53567ff0d956be3b413e","stopped":false}],"ruling":null}},"withdrawals":{},"closure":null}');
 CREATE TABLE games (
     name     TEXT PRIMARY KEY,
     manifest TEXT NOT NULL
@@ -66,7 +66,7 @@ CREATE TABLE maps (
     published_at REAL NOT NULL,
     UNIQUE (game, folded_name)
 ) STRICT;
-INSERT INTO "maps" VALUES('eevkshk7ynr67seqpkuzxzqo','joust','map 0','map 0',1,'own-0',1.7981922047998127938e+09);
+INSERT INTO "maps" VALUES('fln6ayxkyrqldlqcj7kazjr5','joust','map 0','map 0',1,'own-0',1.79819324433557152747e+09);
 CREATE TABLE players (
     id        TEXT PRIMARY KEY,
     name      TEXT NOT NULL,
@@ -74,7 +74,7 @@ CREATE TABLE players (
     confirmed INTEGER NOT NULL,
     banned    INTEGER NOT NULL DEFAULT 0
 ) STRICT;
-INSERT INTO "players" VALUES('local:bfceaqs3sff3ysewuhvvqvbq','Zoë',NULL,1,0);
+INSERT INTO "players" VALUES('local:udw4iqrtqnuo23tsf23dkqrq','Zoë',NULL,1,0);
 INSERT INTO "players" VALUES('own-0','own-0',NULL,1,0);
 INSERT INTO "players" VALUES('organiser-0','organiser-0',NULL,1,0);
 INSERT INTO "players" VALUES('rival-0','rival-0',NULL,1,0);
@@ -87,8 +87,8 @@ CREATE TABLE reports (
     received_at REAL NOT NULL,
     PRIMARY KEY (game, kind, name)
 ) STRICT, WITHOUT ROWID;
-INSERT INTO "reports" VALUES('joust','battle','9686c0d326ea8b7d0ed11df0','',1.79819220558468556405e+09);
-INSERT INTO "reports" VALUES('joust','battle','d32ed1a2a9d81cc2965cda74','',1.79819220541498136526e+09);
+INSERT INTO "reports" VALUES('joust','battle','ebbc6b48731908bbfa567f7a','',1.79819324472810530661e+09);
+INSERT INTO "reports" VALUES('joust','battle','f2ac53567ff0d956be3b413e','',1.79819324461580324174e+09);
 CREATE TABLE results (
     battle     TEXT PRIMARY KEY,
     game       TEXT NOT NULL,
@@ -110,8 +110,8 @@ CREATE TABLE results (
     public_at  REAL NOT NULL,     -- While it is hidden, only when that is expected.
     hidden     INTEGER NOT NULL   -- The stream has not shown it yet.
 ) STRICT;
-INSERT INTO "results" VALUES('d32ed1a2a9d81cc2965cda74','joust','host','own-0','','rival-0','','blue','','{}',NULL,NULL,NULL,0,NULL,1.79819220534237170219e+09,1.7981922053749091625e+09,1.7981922053749091625e+09,0);
-INSERT INTO "results" VALUES('9686c0d326ea8b7d0ed11df0','joust','bot','own-0','own-0','bot:Squire','Squire','blue','','{"name":"Seed 1","width":8,"height":6,"seed":1}',NULL,NULL,NULL,NULL,NULL,1.7981922055697739124e+09,1.79819220557748627657e+09,1.79819220557748627657e+09,0);
+INSERT INTO "results" VALUES('f2ac53567ff0d956be3b413e','joust','host','own-0','','rival-0','','blue','','{}',NULL,NULL,NULL,0,NULL,1.79819324457326960558e+09,1.7981932445908591747e+09,1.7981932445908591747e+09,0);
+INSERT INTO "results" VALUES('ebbc6b48731908bbfa567f7a','joust','bot','own-0','own-0','bot:Squire','Squire','blue','','{"name":"Seed 2","width":8,"height":6,"seed":2}',NULL,NULL,NULL,NULL,NULL,1.79819324472002363204e+09,1.79819324472423887253e+09,1.79819324472423887253e+09,0);
 CREATE TABLE rooms (
     id         TEXT PRIMARY KEY,
     cup        TEXT,
@@ -123,13 +123,13 @@ CREATE TABLE rooms (
     made_at    REAL NOT NULL,
     expires_at REAL NOT NULL
 ) STRICT;
-INSERT INTO "rooms" VALUES('743dzslubadra7iwxg6qx7no',NULL,NULL,'{"game":"joust","kind":"bot","blue":{"id":"own-0","name":"own-0","bot":null},"red":{"id":"bot:Squire","name":"Squire","bot":"Squire"},"maps":[{"name":"Seed 1","width":8,"height":6,"seed":1},{"name":"Seed 2","width":8,"height":6,"seed":2},{"name":"Seed 3","width":8,"height":6,"seed":3}],"max_vetoes":1,"best_of":3,"score":[0,0],"options":{},"cup":null,"cup_delay_s":null}','{"phase":"game_over","vote":{"pool_size":3,"max_vetoes":1,"vetoes":{"red":[],"blue":[]},"picks":{"red":null,"blue":null},"lot":[0,1,2],"outcome":0},"score":{"blue":1,"red":0},"live":{"switched_on":[],"sliders_s":{},"stream":null},"battle":null,"idle_s":120.0,"last":{"battle":"9686c0d326ea8b7d0ed11df0","winner":"blue","reason":"","watched":null,"points":null}}',1,'own-0',1.79819220549942445754e+09,1.79827860559938836094e+09);
+INSERT INTO "rooms" VALUES('p2pqp37xla67mr7qmmdaktzb',NULL,NULL,'{"game":"joust","kind":"bot","blue":{"id":"own-0","name":"own-0","bot":null},"red":{"id":"bot:Squire","name":"Squire","bot":"Squire"},"maps":[{"name":"Seed 1","width":8,"height":6,"seed":1},{"name":"Seed 2","width":8,"height":6,"seed":2},{"name":"Seed 3","width":8,"height":6,"seed":3}],"max_vetoes":1,"best_of":3,"score":[0,0],"options":{},"cup":null,"cup_delay_s":null}','{"phase":"game_over","vote":{"pool_size":3,"max_vetoes":1,"vetoes":{"red":[],"blue":[]},"picks":{"red":null,"blue":null},"lot":[0,1,2],"outcome":1},"score":{"blue":1,"red":0},"live":{"switched_on":[],"sliders_s":{},"stream":null},"battle":null,"idle_s":120.0,"last":{"battle":"ebbc6b48731908bbfa567f7a","winner":"blue","reason":"","watched":null,"points":null}}',1,'own-0',1.79819324465969490999e+09,1.79827964474740147589e+09);
 CREATE TABLE sessions (
     token_hash BLOB PRIMARY KEY,  -- SHA-256, so that a copy of the database signs nobody in
     player     TEXT NOT NULL REFERENCES players (id) ON DELETE CASCADE,
     expires_at REAL NOT NULL
 ) STRICT;
-INSERT INTO "sessions" VALUES(X'5AA6EC11D271C2712FA154627769A0EA485A07DA42090876287B0722628716C0','local:bfceaqs3sff3ysewuhvvqvbq',1.80078420473681902885e+09);
+INSERT INTO "sessions" VALUES(X'B0007B1113B428B65AC8F7DA27B49028ECF26902072E1816241AF03C6AABD7AF','local:udw4iqrtqnuo23tsf23dkqrq',1.80078524429979944234e+09);
 CREATE TABLE webhooks (
     number   INTEGER PRIMARY KEY AUTOINCREMENT,  -- the order in which they were stored
     id       TEXT NOT NULL,
