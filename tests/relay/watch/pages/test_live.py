@@ -5,8 +5,9 @@ from playwright.async_api import expect
 from tests.relay.watch.pages.viewing import MAP, host_of, step
 
 PAINTED = """async (canvas) => {
-  const middle = () => canvas.getContext("2d").getImageData(40, 40, 1, 1).data;
-  while (!middle()[3]) await new Promise(requestAnimationFrame);
+  const middle = () =>
+    canvas.getContext("2d").getImageData(canvas.width / 2, canvas.height / 2, 1, 1).data;
+  for (let n = 0; n < 1000 && !middle()[3]; n++) await new Promise(requestAnimationFrame);
   return [...middle()];
 }"""
 RENDERER = """export default ({ map }) => ({

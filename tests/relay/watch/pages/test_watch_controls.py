@@ -159,7 +159,8 @@ async def test_buttons_and_fingers_on_a_phone(serve, new_page):
                 .filter((control) => {
                   const { x, y, width, height } = control.getBoundingClientRect();
                   const top = document.elementFromPoint(x + width / 2, y + height / 2);
-                  return !control.contains(top) || x + width > innerWidth || y + height > innerHeight + 1;
+                  const fits = x + width <= innerWidth && y + height <= innerHeight + 1;
+                  return !fits || !control.contains(top);
                 })
                 .map((control) => control.outerHTML)""")
             assert misplaced == [], (width, height)

@@ -7,17 +7,20 @@ from playwright.async_api import expect
 from tests.relay.watch.pages.viewing import MAP, running, sees, step, watch
 
 
-async def test_waiting_held_full_and_stopped(serve, new_page):
+async def test_full_waiting_held_and_stopped(serve, new_page):
     server = await serve(delays_s=[0.1, 600], max_spectators=1)
     async with running(server, delay_s=600) as battle:
-        page = await watch(new_page, server, battle, phone=True)
+        early = await watch(new_page, server, battle, phone=True)
+        await expect(early.locator("#curtain")).to_contain_text("Starts in…")
+        page = await new_page(phone=True)
+        await page.clock.install()
+        await page.goto(f"{server.url}/watch/{battle.id}")
         curtain = page.locator("#curtain")
-        await expect(curtain).to_contain_text(re.compile(r"Starts in…\s+(9:\d\d|10:00)"))
+        await expect(curtain).to_contain_text("This match is full")
+        await early.close()
+        await page.clock.fast_forward(10_000)
+        await expect(curtain).to_contain_text(re.compile(r"Starts in…\s+([89]:\d\d|10:00)"))
         await expect(curtain).to_contain_text("10 min behind")
-
-        late = await watch(new_page, server, battle, phone=True)
-        await expect(late.locator("#curtain")).to_contain_text("This match is full")
-        await late.close()
 
         await battle.set_delay(0.1)
         await expect(curtain).to_be_hidden()
