@@ -4,6 +4,7 @@ from pathlib import Path
 import click
 import pytest
 
+from scripts import settings_page
 from tiltyard_cli.settings import PREFIX, Settings, load_settings, warn_of_misspellings
 
 
@@ -44,5 +45,6 @@ def test_a_misspelt_variable_is_pointed_out(monkeypatch, caplog):
 
 def test_the_manual_lists_every_setting():
     page = (Path(__file__).parents[2] / "docs" / "settings.md").read_text()
+    assert page == settings_page.page(), "run: python scripts/settings_page.py > docs/settings.md"
     listed = set(re.findall(r"^\| `([A-Z_0-9]+)` \|", page, re.MULTILINE))
     assert listed == {name.upper() for name in Settings.model_fields}
