@@ -1,6 +1,5 @@
 """What rooms, cups and the queue know of each other. They meet only through these types."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
@@ -72,14 +71,6 @@ class Attendance:
     playing: bool  # From the vote until the series is decided or abandoned.
 
 
-@dataclass(frozen=True)
-class Stream:
-    """A battle that spectators can watch now, as anyone may know it."""
-
-    battle: str
-    watching: int
-
-
 class Rooms(Protocol):
     """Rooms, for cups and the queue. Never await one of these inside a transaction."""
 
@@ -88,9 +79,6 @@ class Rooms(Protocol):
 
     def attendance(self, cup: str, match: str) -> Attendance | None:
         """Tell who is in a match's room; None means that nobody is."""
-
-    def streams(self, cup: str) -> Mapping[str, Stream]:
-        """Give what is on air for each match of a cup, tails included."""
 
     def stop(self, cup: str, match: str, reason: str) -> None:
         """Close the room of a match settled without it, for a one-word reason. Its game is void."""

@@ -8,12 +8,14 @@ import click
 
 from loadtest.rig.process import allow_sockets
 from loadtest.rig.report import Figures, json_option, nonzero, progress, report, run
-from loadtest.rig.server import Server, serve
-from loadtest.rooms.actor import Actor, referee, require
-from loadtest.rooms.script import MAX_VETOES, POOL, SIDES, Script, write_script
+from loadtest.rig.server import serve
+from loadtest.rooms.actor import referee
+from loadtest.rooms.performance import Performance
+from loadtest.rooms.script import Script, write_script
 from tiltyard import Host
 
 _GAME = "drill"
+_ENTERING_AT_ONCE = 20
 _PAUSE_S = 0.1
 _FAULTS_SHOWN = 10
 
@@ -48,9 +50,12 @@ async def _stage(scripts: list[Script], clock_s: float) -> Figures:
     ):
         hosting = tasks.create_task(host.serve(referee))
         began, cpu_before_s = time.monotonic(), server.cpu_s()
-        faults = await asyncio.gather(*(_fault(server, script, limit_s) for script in scripts))
+        door = asyncio.Semaphore(_ENTERING_AT_ONCE)
+        performances = [Performance(server, script, limit_s) for script in scripts]
+        await asyncio.gather(*(performance.open(door) for performance in performances))
+        await asyncio.gather(*(performance.play() for performance in performances))
         hosting.cancel()
-        wrong = [fault for fault in faults if fault]
+        wrong = [performance.fault for performance in performances if performance.fault]
         for fault in wrong[:_FAULTS_SHOWN]:
             progress(fault)
         return {
@@ -61,33 +66,3 @@ async def _stage(scripts: list[Script], clock_s: float) -> Figures:
             "server_cpu_s": round(server.cpu_s() - cpu_before_s, 1),
             "server_rss_mb": round(server.rss_mb()),
         }
-
-
-async def _fault(server: Server, script: Script, limit_s: float) -> str | None:
-    """Play one room, and say how it differed from its script."""
-    fault = None
-    try:
-        async with asyncio.timeout(limit_s):
-            await _play(server, script)
-    except* Exception as group:
-        fault = f"{script.name}: {group.exceptions[0]!r}"
-    return fault
-
-
-async def _play(server: Server, script: Script) -> None:
-    token = server.token(script.player("blue"))
-    wish = {
-        "rival": script.player("red"),
-        "maps": POOL,
-        "max_vetoes": MAX_VETOES,
-        "best_of": script.best_of,
-    }
-    room = await server.call("POST", "/api/rooms", wish, token=token)
-    over = [asyncio.Event() for _ in script.games]
-    async with asyncio.TaskGroup() as actors:
-        for side in SIDES:
-            actors.create_task(Actor(server, room["id"], script, side, over).act())
-    history = (await server.call("GET", "/api/history", token=token))["games"]
-    stored = [(game["winner"], game["reason"]) for game in reversed(history)]
-    require(stored == [game.outcome for game in script.games], f"the history is {stored}")
-    require(len({game["map"]["seed"] for game in history}) == 1, "the series changed its map")

@@ -52,17 +52,18 @@ class Actor:
         self._over = over
         self._connection = AsyncExitStack()
 
-    async def act(self) -> None:
-        async with self._connection:
-            await self._connect()
-            await self._vote()
-            for game, over in zip(self._script.games, self._over, strict=True):
-                await self._play(game, over)
-            winner, _ = self._script.games[-1].outcome
-            require(self._player.room.winner == winner, "the wrong player has won the match")
-
-    async def _connect(self) -> None:
+    async def connect(self) -> None:
         self._player = await self._connection.enter_async_context(self._new_player())
+
+    async def drop(self) -> None:
+        await self._connection.aclose()
+
+    async def act(self) -> None:
+        await self._vote()
+        for game, over in zip(self._script.games, self._over, strict=True):
+            await self._play(game, over)
+        winner, _ = self._script.games[-1].outcome
+        require(self._player.room.winner == winner, "the wrong player has won the match")
 
     async def _vote(self) -> None:
         script, side = self._script, self._side
@@ -70,8 +71,8 @@ class Actor:
         self._player.send({"type": "veto", "maps": script.vetoes[side]})
         if script.drops_in_vote == side:
             await self._until(lambda room: room.vote and side in room.vote.vetoes)
-            await self._connection.aclose()
-            await self._connect()
+            await self.drop()
+            await self.connect()
         room = await self._until(lambda room: room.phase != "veto")
         require(room.vote and room.vote.vetoes == script.vetoes, "the vetoes are not as chosen")
         if room.phase == "pick" and side in script.picks:
@@ -107,9 +108,9 @@ class Actor:
             case "retreat":
                 self._player.send({"type": "retreat"})
             case "return":
-                await self._connection.aclose()
+                await self.drop()
                 await asyncio.sleep(_ORDER_EVERY_S)
-                await self._connect()
+                await self.connect()
                 await self._see_own_banner()
                 self._order("strike")
             case "leave" | "vanish":
@@ -117,9 +118,9 @@ class Actor:
                     self._player.send({"type": "leave"})
                     async for _ in self._player:
                         pass
-                await self._connection.aclose()
+                await self.drop()
                 await over.wait()
-                await self._connect()
+                await self.connect()
 
     def _order(self, deed: str) -> None:
         self._player.command({"deed": deed, "by": self._side})

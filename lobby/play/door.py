@@ -76,7 +76,10 @@ class Door:
         """Until a cup's match is being played, it follows the cup's live switch and delay."""
         if (cup := running.terms.cup) is None:
             return
-        terms = await self._services.cups.terms(cup.cup, cup.match)
+        before = None
+        while running.terms is not before:  # Consent may be taken back while the cup is read.
+            before = running.terms
+            terms = await self._services.cups.terms(cup.cup, cup.match)
         if running.room.phase != "waiting":
             return
         if terms is None or terms.red is None:

@@ -125,8 +125,11 @@ async def _insert(
         *(outcome.watched, outcome.points),
         *(battle.began_at, result.ended_at, result.public_at, hidden),
     )
-    for side in SIDES:
-        player, points = _player(battle, side), outcome.points_of(side)
-        if player.bot is None:
-            sql = "INSERT OR IGNORE INTO appearances VALUES (?, ?, ?, ?)"
-            await tx.execute(sql, player.id, result.ended_at, battle.id, points)
+    await tx.execute_many(
+        "INSERT OR IGNORE INTO appearances VALUES (?, ?, ?, ?)",
+        [
+            (player.id, result.ended_at, battle.id, outcome.points_of(side))
+            for side, player in zip(SIDES, (blue, red), strict=True)
+            if player.bot is None
+        ],
+    )

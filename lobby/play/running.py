@@ -113,6 +113,8 @@ class RunningRoom:
             return
         self.room.host_came(time.monotonic(), direct=bool(standing.join))
         self.await_sides(standing.awaiting)
+        if not self.closing:
+            self._tell_players()  # Their clocks run from now, however long the disk takes.
 
     def await_sides(self, mask: int) -> None:
         if self.room.umpire:

@@ -2,13 +2,13 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
 
 from lobby.identity import Identity
 from lobby.maps import Games
-from lobby.matches import Attendance, Cups, MatchTerms, Stream
+from lobby.matches import Attendance, Cups, MatchTerms
 from lobby.play import ratings
 from lobby.play.door import Door, match_settled
 from lobby.play.hall import Hall
@@ -120,14 +120,6 @@ class Play:
         running = self._hall.of_match(cup, match)
         return running.attendance if running else None
 
-    def streams(self, cup: str) -> Mapping[str, Stream]:
-        on_air = [standing for standing in self._origin.standings() if standing.on_air]
-        return {
-            its.match: Stream(standing.info.id, standing.watching)
-            for standing in sorted(on_air, key=lambda standing: -standing.info.began_at)
-            if (its := Tag.of(standing.info).cup) and its.cup == cup
-        }
-
     def stop(self, cup: str, match: str, reason: str) -> None:
         if running := self._hall.of_match(cup, match):
             running.close(match_settled(reason))
@@ -162,9 +154,17 @@ class Play:
                 self._hall.deliver(running.id, outcome)
             elif standing is None:
                 self._hall.deliver(running.id, Outcome(battle, None, "host_lost"))
-        cups = self._services.cups
-        if cup and running.room.playing and await cups.terms(cup.cup, cup.match) is None:
+        if cup is None or not running.room.playing:
+            return
+        # The crash may have come between a change to the cup and this room hearing of it.
+        terms = await self._services.cups.terms(cup.cup, cup.match)
+        if terms is None:
             running.close(match_settled("settled"))
+        elif terms.cup_delay_s is None and running.terms.cup_delay_s is not None:
+            _withhold(running)
+            running.amend(replace(running.terms, cup_delay_s=None))
+            if battle:
+                await self._origin.stop_live(battle)
 
 
 def _players(terms: MatchTerms) -> tuple[str, str | None]:

@@ -1,5 +1,6 @@
 """Rooms as they are stored, so that a link or a series outlives the process."""
 
+import asyncio
 import time
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -48,6 +49,8 @@ class Shelf:
     def __init__(self, store: Store, settings: PlaySettings) -> None:
         self._store = store
         self._settings = settings
+        self._unsaved: dict[str, Packed] = {}
+        self._saving = asyncio.Lock()
 
     async def add(self, terms: MatchTerms, maker: str | None) -> str:
         """Store a new room and return its id, or the id of the one that its cup match has."""
@@ -77,12 +80,21 @@ class Shelf:
         return _TERMS.validate_json(row["terms"]), _PROGRESS.validate_json(row["progress"])
 
     async def save(self, room_id: str, packed: Packed) -> None:
-        async with self._store.write() as tx:
-            await tx.execute(
-                """UPDATE rooms SET terms = ?, progress = ?, playing = ?, expires_at = ?
-                   WHERE id = ?""",
-                *(packed.terms, packed.progress, packed.playing, self._expiry(packed), room_id),
-            )
+        """Rooms that change together share one commit, so a crowd holds up no result."""
+        self._unsaved[room_id] = packed
+        async with self._saving:
+            if room_id not in self._unsaved:
+                return
+            async with self._store.write() as tx:
+                batch, self._unsaved = self._unsaved, {}
+                await tx.execute_many(
+                    """UPDATE rooms SET terms = ?, progress = ?, playing = ?, expires_at = ?
+                       WHERE id = ?""",
+                    [
+                        (room.terms, room.progress, room.playing, self._expiry(room), its_id)
+                        for its_id, room in batch.items()
+                    ],
+                )
 
     async def remove(self, room_id: str) -> None:
         async with self._store.write() as tx:
