@@ -1,9 +1,21 @@
 """From a host's frames to what may be shown: the check, the fog, chunks, the gate and the ring."""
 
-from delay_buffer.chunks import Chunk, Packer, Part
+from delay_buffer.chunks import Chunk, Part
 from delay_buffer.frames import FrameError, Line
 from delay_buffer.gate import Gate
+from delay_buffer.packer import Draft, Packer
 from delay_buffer.ring import Ring
 from delay_buffer.world import Update, World
 
-__all__ = ["Chunk", "FrameError", "Gate", "Line", "Packer", "Part", "Ring", "Update", "World"]
+__all__ = [
+    "Chunk",
+    "Draft",
+    "FrameError",
+    "Gate",
+    "Line",
+    "Packer",
+    "Part",
+    "Ring",
+    "Update",
+    "World",
+]

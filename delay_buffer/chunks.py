@@ -1,19 +1,15 @@
 """Chunks: half a second of each view, encoded once for the log, the ring and every socket."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Protocol
 
 from zlib_ng import zlib_ng
 
-from delay_buffer import lines, wire
+from delay_buffer import wire
 from delay_buffer.frames import Line
-from delay_buffer.world import Update, World
 
 MAX_MESSAGE_BYTES = 60_000
-KEY_EVERY_S = 5
-_MAX_PENDING_BYTES = 200_000
 _GZIP = 31
 _LEVEL = 6
 
@@ -50,84 +46,8 @@ class Chunk:
         return replace(self, parts={view: self.parts[view]})
 
 
-class Commentary(Protocol):
-    """Adds marks and shots to one view."""
-
-    def cues(self, update: Update) -> Line:
-        """The fields to add to this update's line, if any."""
-
-    def key_cues(self) -> Line:
-        """The fields to add to a keyframe made now."""
-
-
-class Packer:
-    """Collects each view's updates until the chunk is sealed.
-
-    All that only spectators need is left until then, so that no player's frame waits for it.
-    """
-
-    def __init__(self, world: World, commentaries: Mapping[str, Commentary], seq: int = 0) -> None:
-        self.world_bytes = 0
-        """The size of the largest view, at the last keyframe."""
-        self._world = world
-        self._commentaries = commentaries
-        self._seq = seq
-        self._pending: dict[str, list[Update]] = {view: [] for view in world.views}
-        self._pending_bytes = 0
-        self._start_t: float | None = None
-        self._keys: dict[str, bytes] | None = {}  # the first lines are key lines themselves
-        self._entry_t = self._entry_at = math.inf
-
-    def add(self, updates: Mapping[str, Update]) -> None:
-        for view, update in updates.items():
-            self._pending[view].append(update)
-        self._pending_bytes += sum(map(len, updates["all"].lines))
-        if self._start_t is None:
-            self._start_t = self._world.t
-
-    @property
-    def overdue(self) -> bool:
-        """A host that runs faster than the clock has filled this chunk before its time."""
-        span_ms = self._world.t - (self._start_t or 0)
-        return self._pending_bytes > _MAX_PENDING_BYTES or span_ms >= KEY_EVERY_S * 1000
-
-    def seal(self, now: float) -> Chunk | None:
-        if not self._pending_bytes or self._start_t is None:
-            return None
-        t, is_entry = self._world.t, self._keys is not None
-        parts = {view: self._part(view) for view in self._pending}
-        chunk = Chunk(self._seq, now, self._start_t, t, is_entry, parts)
-        if is_entry:
-            self._entry_t, self._entry_at = chunk.start_t, now
-        key_is_due = max(now - self._entry_at, (t - self._entry_t) / 1000) >= KEY_EVERY_S - 0.25
-        self._keys = self._pack_keys() if key_is_due else None
-        self._seq += 1
-        self._start_t = t
-        self._pending_bytes = 0
-        return chunk
-
-    def _part(self, view: str) -> Part:
-        commentary, encoded, marks = self._commentaries[view], [], []
-        for update in self._pending[view]:
-            if cues := commentary.cues(update):
-                encoded += lines.with_fields(update.lines, cues)
-                marks += cues.get("marks", ())
-            else:
-                encoded += update.lines
-        self._pending[view].clear()
-        key = self._keys.get(view, b"") if self._keys else b""
-        return Part(self._world.newest_t[view], _pack(encoded), key, marks or ())
-
-    def _pack_keys(self) -> dict[str, bytes]:
-        encoded = {
-            view: lines.encode(self._world.keyframe(view) | commentary.key_cues())
-            for view, commentary in self._commentaries.items()
-        }
-        self.world_bytes = sum(map(len, encoded["all"]))
-        return {view: _pack(key) for view, key in encoded.items()}
-
-
-def _pack(encoded: list[bytes]) -> bytes:
+def pack(encoded: list[bytes]) -> bytes:
+    """JSON lines as WebSocket messages."""
     return b"".join(wire.framed(wire.BINARY, member) for member in _members(encoded))
 
 

@@ -50,7 +50,8 @@ def fuzz_frames(data: bytes) -> None:
             packer.add(world.apply(frame))
         except FrameError:
             assert orjson.dumps(world.keyframe("all")) == before
-        if chunk := packer.seal(now * 3):
+        if draft := packer.cut(now * 3):
+            chunk = draft.seal(now * 3)
             records.encode_chunk(chunk, 0)
             for line in objects(unpack(chunk.parts["blue"].key + chunk.parts["blue"].wire)):
                 for thing in (*line.get("set", ()), *line.get("events", ())):

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 
-from delay_buffer import Chunk, FrameError, Line, Packer, Update, World
+from delay_buffer import Chunk, Draft, FrameError, Line, Packer, Update, World
 from relay.battle.directing import Directing
 from relay.log.index import Index
 from relay.rate import RateLimit
@@ -38,6 +38,8 @@ class Intake:
         self._offset_s = phase * CHUNK_S
         self._on_chunk = on_chunk
         self._beat: asyncio.TimerHandle | None = None
+        self._draft: Draft | None = None
+        self._turn: asyncio.Handle | None = None
 
     def take(self, frame: Line) -> dict[str, Update]:
         """Return each view's update. A Refusal changes nothing."""
@@ -63,12 +65,32 @@ class Intake:
             self.seal()
         elif self._beat is None:
             wait_s = CHUNK_S - (now - self._offset_s) % CHUNK_S
-            self._beat = asyncio.get_running_loop().call_later(wait_s, self.seal)
+            self._beat = asyncio.get_running_loop().call_later(wait_s, self._cut)
         return updates
 
     def seal(self) -> None:
+        """Hand over all that was taken, now."""
+        self._cut()
+        self._seal_draft()
+
+    def _cut(self) -> None:
         if self._beat:
             self._beat.cancel()
             self._beat = None
-        if chunk := self._packer.seal(time.monotonic()):
-            self._on_chunk(chunk)
+        self._seal_draft()
+        self._draft = self._packer.cut(time.monotonic())
+        if self._draft:
+            self._turn = asyncio.get_running_loop().call_soon(self._take_turn)
+
+    def _take_turn(self) -> None:
+        if self._draft and self._draft.step():
+            self._turn = asyncio.get_running_loop().call_soon(self._take_turn)
+        else:
+            self._seal_draft()
+
+    def _seal_draft(self) -> None:
+        if self._turn:
+            self._turn.cancel()
+        draft, self._draft, self._turn = self._draft, None, None
+        if draft:
+            self._on_chunk(draft.seal(time.monotonic()))

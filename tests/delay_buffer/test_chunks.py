@@ -16,7 +16,7 @@ def packed(frames):
     packer = Packer(world, dict.fromkeys(world.views, shots))
     for now, frame in frames:
         packer.add(world.apply(frame))
-        yield packer.seal(now)
+        yield packer.cut(now).seal(now)
 
 
 def walk(seconds):

@@ -99,7 +99,7 @@ class Run:
 
     async def settle(self):
         for _ in range(10_000):
-            for _ in range(5):  # the fan-out takes turns
+            for _ in range(12):  # packing and the fan-out take turns
                 await asyncio.sleep(0)
             if not any(each._task and not each.socket.backlog for each in self.spectators):
                 return
