@@ -16,7 +16,7 @@ from lobby.play import History, Play
 from lobby.settings import LobbySettings
 from lobby.store import DATABASE_FILE, Store
 from lobby.tournaments import Desk, Keeper, Marshal, Showcase
-from lobby.web.cup_pages import PublicVersions
+from lobby.web.cup_editions import Press
 from lobby.web.site import add_site
 from lobby.webhooks import Courier, Outbox
 from relay import Origin
@@ -45,7 +45,8 @@ async def open_lobby(
         services = [settings, origin, store, identity, accounts, games, maps, outbox]
         services += [play, queue, History(store, origin)]
         desk = Desk(settings, store, keeper, identity, games, maps, play, origin)
-        services += [desk, marshal, Showcase(store, keeper, play, origin), PublicVersions()]
+        showcase = Showcase(store, keeper, play, origin)
+        services += [desk, marshal, showcase, Press(showcase)]
         add_site(app, identity, services)
 
         # Results that a crash held up come first: a deadline must not fire past one of them.

@@ -73,6 +73,7 @@ class _Steward:
     async def _make(self) -> Any:
         cup = {"name": "The Bots' Cup", "game": bundled_game.GAME, "listed": True}
         cup |= {"preset": "open", "format": "double", "seats": 8}
+        cup |= {"options": {"level": 2}}  # As the game plays its duels.
         try:
             return await self.call("POST", "/api/cups", cup | {"delay_s": _DELAY_S})
         except aiohttp.ClientResponseError as refusal:

@@ -26,14 +26,14 @@ class Entrant(Named):
 
 class MatchSlot(BaseModel):
     kind: Literal["player", "bot", "bye", "pending"]
-    id: str | None = None
-    name: str | None = None
-    seed: int | None = None
-    withdrawn: bool = False
-    match: str | None = Field(None, description="The match that this side comes from.")
-    takes: Literal["winner", "loser"] | None = None
-    came: bool = Field(False, description='Has pressed PLAY or "I am here".')
-    waited_at: datetime | None = Field(None, description="When last in the match's room.")
+    id: str | None
+    name: str | None
+    seed: int | None
+    withdrawn: bool
+    match: str | None = Field(description="The match that this side comes from.")
+    takes: Literal["winner", "loser"] | None
+    came: bool = Field(description='Has pressed PLAY or "I am here".')
+    waited_at: datetime | None = Field(description="When last in the match's room.")
 
 
 class MatchGame(BaseModel):

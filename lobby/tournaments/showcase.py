@@ -164,15 +164,18 @@ def _seeds(view: View) -> dict[str, int]:
 
 
 def _slot(view: View, match: Match, slot: Slot, seeds: dict[str, int]) -> sheets.MatchSlot:
-    shown = sheets.MatchSlot(kind=slot.kind)
-    if slot.source:
-        shown.match, shown.takes = slot.source.match, slot.source.takes
-    if entrant := slot.entrant:
-        shown.id, shown.name, shown.seed = entrant, view.name_of(entrant), seeds[entrant]
-        shown.withdrawn = entrant in view.withdrawn
-        shown.came = entrant in match.play.came
-        shown.waited_at = moment(match.play.waited.get(entrant))
-    return shown
+    entrant, source = slot.entrant or "", slot.source
+    return sheets.MatchSlot(
+        kind=slot.kind,
+        id=slot.entrant,
+        name=view.name_of(entrant) if entrant else None,
+        seed=seeds.get(entrant),
+        withdrawn=entrant in view.withdrawn,
+        match=source.match if source else None,
+        takes=source.takes if source else None,
+        came=entrant in match.play.came,
+        waited_at=moment(match.play.waited.get(entrant)),
+    )
 
 
 def _game(view: View, match: Match, game: Game) -> sheets.MatchGame:

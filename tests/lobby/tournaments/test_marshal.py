@@ -53,6 +53,8 @@ async def test_a_rival_sees_who_waits_and_everyone_when_they_last_did(grounds):
     cup = await grounds.started("ab")
     seat = await cup.sit("W1-1", "a")
     await cup.until("W1-1", "b", rival_waiting=True)
+    for path in (f"/cups/{cup.id}", "/cups/council"):
+        assert "Your rival is waiting" in (await grounds.call("GET", path, as_="b")).body
     assert not (await cup.match("W1-1", "a"))["rival_waiting"]
     assert not (await cup.match("W1-1"))["rival_waiting"]
 
@@ -108,6 +110,8 @@ async def test_live_lists_a_cup_for_its_members_or_if_listed_for_everyone(ground
     await (await grounds.clients.spectator(grounds, battle)).next("hello")
     await cup.until("W1-1", stream={"battle": battle, "url": f"/watch/{battle}", "watching": 1})
     assert (await cup.match("W1-1", player))["stream"] is None
+    for path in (f"/cups/{cup.id}", "/cups/council"):
+        assert f'href="/watch/{battle}"' in (await grounds.call("GET", path, as_=member)).body
     (card,) = (await grounds.call("GET", "/api/cups/mine", as_=member))["cups"]
     assert [bool(match["stream"]) for match in card["matches"]] == [True, False]
 

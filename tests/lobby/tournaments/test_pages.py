@@ -91,6 +91,7 @@ async def test_a_time_is_agreed_in_each_players_own_zone(grounds, new_page):
     await pages["a"].get_by_label("Hour 1").select_option(label="18:00")
     await press(pages["a"], "Propose")
     await expect(cards["a"]).to_contain_text(re.compile("You proposed .* 18:00"))
+    assert "Answer" in (await grounds.call("GET", "/cups/council", as_="b")).body
     await pages["b"].goto(f"{grounds.url}/cups/mine")
     await pages["b"].get_by_text("Answer").click()
     await cards["b"].get_by_role("button", name=re.compile("0?[89]:45")).click()

@@ -2,7 +2,7 @@
 
 import re
 
-from tests.lobby.tournaments.grounds import BOSS, until
+from tests.lobby.tournaments.grounds import BOSS, DAY, until
 
 
 async def everything(grounds, cup, viewers):
@@ -95,3 +95,29 @@ async def test_only_open_cups_are_listed_by_state_and_in_pages(grounds):
     assert [cup["id"] for cup in first["cups"] + second["cups"]] == made[::-1]
     assert (first["more"], second["more"]) == (True, False)
     assert [cup["id"] for cup in under_way["cups"]] == [running.id]
+
+
+async def test_the_page_tells_of_a_late_match_and_of_each_way_to_end(calendar, grounds):
+    cup = await grounds.started("abcd", preset="friends", pool=[1, 2, "random"], round_days=1)
+    cancelled = await grounds.make("a", preset="friends", round_maps={"2": "random"})
+    await cancelled.post("cancel")
+
+    async def page(of, viewer=None):
+        return (await grounds.call("GET", f"/cups/{of.id}", as_=viewer)).body
+
+    calendar.ahead_s = DAY
+    await cup.sit("W1-1", (await cup.match("W1-1"))["players"][0])
+
+    async def shows_who_waited():
+        return "last waited in the room" in await page(cup)
+
+    await until(shows_who_waited)
+    assert "data-award" in await page(cup, BOSS)
+    assert "data-award" not in await page(cup, "a")
+    assert "organiser cancelled this cup" in await page(cancelled)
+    await calendar.skip(grounds, 30 * DAY)
+
+    async def shows_the_end():
+        return "ran out of time" in await page(cup)
+
+    await until(shows_the_end)

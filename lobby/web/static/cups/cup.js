@@ -7,6 +7,7 @@ import { keepFresh } from "./refresh.js";
 
 const cup = document.getElementById("cup");
 const awardDialog = document.getElementById("award");
+const onPhone = matchMedia("(max-width: 44rem)");
 const chosenRounds = new Map();
 
 const refresh = keepFresh(cup, () => {
@@ -14,10 +15,13 @@ const refresh = keepFresh(cup, () => {
   cup.querySelectorAll(".tree").forEach(showRound);
 });
 
-/** A phone shows a large bracket one round at a time: the one chosen, or else the one under way. */
+/** A phone shows one round of a large bracket, and a wider screen that round and the later ones. */
 function showRound(tree) {
-  const number = chosenRounds.get(tree.id) ?? tree.dataset.current;
-  for (const round of tree.querySelectorAll(".round")) round.classList.toggle("chosen", round.dataset.number === number);
+  const number = chosenRounds.get(tree.id) ?? (onPhone.matches ? tree.dataset.current : "1");
+  for (const round of tree.querySelectorAll(".round")) {
+    round.classList.toggle("chosen", round.dataset.number === number);
+    round.classList.toggle("earlier", Number(round.dataset.number) < Number(number));
+  }
   for (const button of tree.querySelectorAll("[data-round]")) {
     button.ariaPressed = button.dataset.round === number;
     const strip = button.parentElement;
@@ -40,6 +44,8 @@ async function copyLink(button) {
     prompt("The cup's link", button.dataset.copy); // There is no clipboard without HTTPS.
   }
 }
+
+onPhone.addEventListener("change", () => cup.querySelectorAll(".tree").forEach(showRound));
 
 document.addEventListener("click", ({ target }) => {
   const button = target.closest("button");

@@ -16,7 +16,7 @@ export function keepFresh(element, dress = () => {}) {
     clearTimeout(timer);
     const fresh = document.hidden ? null : await fetchAgain(element, onlyIfChanged).catch(() => null);
     if (turn !== asked) return;
-    timer = setTimeout(ask, EVERY_MS, true);
+    timer = setTimeout(ask, element.dataset.everyMs ?? EVERY_MS, true);
     if (!fresh) return;
     morph(element, fresh);
     localiseTimes();
