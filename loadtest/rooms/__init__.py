@@ -25,7 +25,7 @@ _FAULTS_SHOWN = 10
 @click.option("--seed", type=int, default=0, help="Chooses the scripts.")
 @click.option(
     "--clock-s",
-    type=click.FloatRange(1, 60),
+    type=click.FloatRange(3, 60),
     default=10,
     help="The time to pick and to return; the idle time is twice that.",
 )

@@ -11,7 +11,7 @@ from tiltyard import Battle, Command, Player
 from tiltyard.messages import Error, Side
 from tiltyard.play_messages import Room
 
-_ORDER_EVERY_S = 0.5
+_ORDER_EVERY_S = 1
 _HARMLESS = {"out_of_turn", "battle_over"}  # A steady order that crossed the end of its game.
 
 

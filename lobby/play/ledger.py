@@ -1,5 +1,6 @@
 """Stores each battle's result once, with all that follows from it, and later makes it public."""
 
+import asyncio
 import math
 import time
 from collections.abc import Collection
@@ -21,6 +22,8 @@ class Ledger:
         self._store = store
         self._herald = herald
         self._hidden: dict[str, frozenset[str]] = {}
+        # A burst of results queues here, so that every other write waits for one at most.
+        self._turn = asyncio.Lock()
 
     async def load(self) -> None:
         rows = await self._store.all("SELECT battle, blue, red FROM results WHERE hidden")
@@ -36,7 +39,7 @@ class Ledger:
     async def record(self, battle: BattleInfo, result: Result, cups: Cups) -> Outcome:
         """Store a result with its ratings, its bracket move and its webhook, or find it stored."""
         tag, (blue, red) = Tag.of(battle), (battle.players.blue, battle.players.red)
-        async with self._store.write() as tx:
+        async with self._turn, self._store.write() as tx:
             if known := await _outcome(tx, battle.id):
                 return known
             hidden = result.public_at > result.ended_at or any(
@@ -74,7 +77,7 @@ class Ledger:
     async def publish(self, battle: str, cups: Cups) -> None:
         if battle not in self._hidden:
             return
-        async with self._store.write() as tx:
+        async with self._turn, self._store.write() as tx:
             now = time.time()
             sql = "UPDATE results SET hidden = 0, public_at = ? WHERE battle = ? AND hidden"
             if await tx.execute(sql, now, battle):
