@@ -94,7 +94,7 @@ class Battle:
         return [mine.side for mine in self.mines].count(side)
 
     def income_per_s(self, side: Side) -> int:
-        return income_per_s(self.mines_held(side), len(self.army(side)))
+        return income_per_s(self.mines_held(side), len(self.army(side)), self.t_ms)
 
     def view(self, side: Side) -> View:
         mask, realm = MASK[side], self.realms[side]

@@ -28,12 +28,12 @@ _DRILLED = {"footman": 5, "archer": 5, "cannon": 1.5, "pikeman": 1, "knight": 2}
 #: From the weakest up.
 SKILLS = {
     "Bot-Easy": Skill(think_ms=2500, train_ms=5000, mix=_MOTLEY, careful=False, raids=False),
-    "Bot-Normal": Skill(think_ms=1500, train_ms=3000, mix=_MOTLEY, careful=True, raids=False),
+    "Bot-Normal": Skill(think_ms=1300, train_ms=2600, mix=_MOTLEY, careful=True, raids=False),
     "Bot-Hard": Skill(think_ms=1000, train_ms=0, mix=_DRILLED, careful=True, raids=True),
 }
 
 _CANNONS_FROM_MS = 30_000
-_SIEGE_ARMY = 12
+_COMPANY = 5  # how many recruits set out together
 _GATHERED = 150  # how near a soldier must be to count as with the army
 _ENGAGED = 240  # how near a foe must be to count as in the fight
 
@@ -95,14 +95,20 @@ class Bot:
         besiegers = _near(foes, self._home, CANNON.reach + CASTLE.radius + 10)
         if len(besiegers) > 1:
             return [_march("attack", army, besiegers[0].at)]
+        if len(_near(army, self._home, _GATHERED)) < _COMPANY:  # sent singly, they fall singly
+            army = [unit for unit in army if abs(unit.at - self._home) >= _GATHERED]
+            if not army:
+                return []
         heart = max(army, key=lambda unit: len(_near(army, unit.at, _GATHERED))).at
         body = _near(army, heart, _GATHERED)
         if self.skill.careful and self._must_fall_back(army, foes, heart):
-            self._goal = self._choose_goal(self._home, body, t_ms)
+            self._goal = self._choose_mine(self._home)
             return [_march("move" if abs(heart - self._home) > 120 else "attack", army, self._home)]
-        repulsed = self._goal == self._rival_home and len(body) < _SIEGE_ARMY / 2
-        if repulsed or self._holders.get(self._goal) == self._side:
-            self._goal = self._choose_goal(heart, body, t_ms)
+        repulsed = self._goal == self._rival_home and len(body) < _COMPANY
+        if self._can_lay_siege(body, t_ms):
+            self._goal = self._rival_home
+        elif repulsed or self._holders.get(self._goal) == self._side:
+            self._goal = self._choose_mine(heart)
         stragglers = [unit for unit in army if abs(unit.at - heart) >= _GATHERED]
         wishes = [_march("attack", body, self._goal)]
         return [*wishes, _march("attack", stragglers, heart)] if stragglers else wishes
@@ -117,11 +123,13 @@ class Bot:
             self._needed_strength = 0
         return self._needed_strength > 0
 
-    def _choose_goal(self, start: complex, body: list[Sighting], t_ms: int) -> complex:
+    def _can_lay_siege(self, body: list[Sighting], t_ms: int) -> bool:
+        """As the walls wear, it needs fewer soldiers and leaves more mines to the rival."""
+        minutes = t_ms / 60_000
+        return len(body) >= max(8, 17 - 2 * minutes) and len(self._unheld()) <= minutes
+
+    def _choose_mine(self, start: complex) -> complex:
         mines = self._unheld()
-        spared = t_ms // 50_000  # as the walls wear, it leaves more mines to go for the castle
-        if len(body) >= _SIEGE_ARMY and len(mines) <= spared:
-            return self._rival_home
         if not mines:
             return self._chance.choice(list(self._holders))
         return min(mines, key=lambda mine: abs(mine - start) * self._chance.uniform(1, 1.6))

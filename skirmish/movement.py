@@ -1,13 +1,15 @@
 """What each unit goes for: a target, its order's goal, or room to stand."""
 
 from skirmish.routes import Routes
-from skirmish.units import CASTLE, MASK, SIDES, Mine, Unit
+from skirmish.units import CANNON, CASTLE, MASK, SIDES, Mine, Order, Unit
 
 PLAN_TICKS = 3
-MINE_RADIUS = 20
+_MINE_RADIUS = 20
 _LEASH = 130  # how far a creature strays from its lair
 _PROVOKED = 100  # how near a creature must be for a soldier to go for it
 _WIDEST_CROWDING = 26
+
+Building = tuple[complex, int]  # its place and its radius
 
 
 def plan(units: list[Unit], mines: list[Mine], routes: Routes) -> None:
@@ -17,6 +19,8 @@ def plan(units: list[Unit], mines: list[Mine], routes: Routes) -> None:
         for side in SIDES
     }
     soldiers = [unit for unit in units if unit.side and unit.kind is not CASTLE]
+    buildings = [(unit.at, CASTLE.radius + 4) for unit in units if unit.kind is CASTLE]
+    buildings += [(mine.at, _MINE_RADIUS) for mine in mines]
     for unit in units:
         if unit.side:
             ignoring = unit.order is not None and not unit.order.fighting
@@ -25,9 +29,8 @@ def plan(units: list[Unit], mines: list[Mine], routes: Routes) -> None:
             near_lair = unit.lair is not None and abs(unit.at - unit.lair) < _LEASH
             unit.target = _choose_target(unit, soldiers) if near_lair else None
         if unit.kind.speed:
-            _steer(unit, routes)
-    buildings = [(unit.at, CASTLE.radius + 4) for unit in units if unit.kind is CASTLE]
-    _spread(units, buildings + [(mine.at, MINE_RADIUS) for mine in mines], routes)
+            _steer(unit, buildings, routes)
+    _spread(units, buildings, routes)
 
 
 def in_reach(unit: Unit, target: Unit) -> bool:
@@ -35,7 +38,11 @@ def in_reach(unit: Unit, target: Unit) -> bool:
 
 
 def _choose_target(unit: Unit, foes: list[Unit]) -> Unit | None:
-    """The nearest foe. A creature is left alone until it is close."""
+    """The nearest foe, but a cannon prefers a castle, and a creature is left alone until close."""
+    if unit.kind is CANNON:
+        for foe in foes:
+            if foe.kind is CASTLE and abs(foe.at - unit.at) <= CANNON.sight:
+                return foe
     current = unit.target
     if current and current.kind is not CASTLE and current in foes and in_reach(unit, current):
         return current
@@ -47,13 +54,13 @@ def _choose_target(unit: Unit, foes: list[Unit]) -> Unit | None:
     return target
 
 
-def _steer(unit: Unit, routes: Routes) -> None:
+def _steer(unit: Unit, buildings: list[Building], routes: Routes) -> None:
     order, way, speed = unit.order, 0j, unit.kind.speed
     if unit.target:
         unit.facing = 1 if unit.target.at.real >= unit.at.real else -1
         if not in_reach(unit, unit.target):
             way = routes.waypoint(unit.at, unit.target.at) - unit.at
-    elif order and abs(order.goal - unit.at) > order.slack:
+    elif order and not _has_arrived(unit, order, buildings):
         way, speed = routes.waypoint(unit.at, order.goal) - unit.at, order.pace
     elif unit.lair is not None and abs(unit.lair - unit.at) > 12:
         way = routes.waypoint(unit.at, unit.lair) - unit.at
@@ -64,7 +71,15 @@ def _steer(unit: Unit, routes: Routes) -> None:
         unit.facing = 1 if unit.stride.real > 0 else -1
 
 
-def _spread(units: list[Unit], buildings: list[tuple[complex, int]], routes: Routes) -> None:
+def _has_arrived(unit: Unit, order: Order, buildings: list[Building]) -> bool:
+    """A goal inside a building is reached at its wall."""
+    beyond = abs(order.goal - unit.at) - order.slack
+    if beyond > CASTLE.radius + 4:
+        return False
+    return beyond <= max(0, *(radius - abs(order.goal - at) for at, radius in buildings))
+
+
+def _spread(units: list[Unit], buildings: list[Building], routes: Routes) -> None:
     """Push apart units that overlap, so that an army fights as a line and not as a dot."""
     movers = sorted((unit for unit in units if unit.kind.speed), key=lambda unit: unit.at.real)
     pushes = [0j] * len(movers)

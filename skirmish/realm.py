@@ -9,7 +9,7 @@ ARMY_LIMIT = 36
 QUEUE_LIMIT = 5
 TRAINING_TICKS = 12
 CASTLE_GOLD_PER_S = 28
-MINE_GOLD_PER_S = 3
+MINE_GOLD_PER_S = 2  # and one more for each minute gone
 
 
 @dataclass(slots=True, eq=False)
@@ -40,6 +40,6 @@ class Realm:
         return self.queue.pop(0)
 
 
-def income_per_s(mines: int, army: int) -> int:
-    """Soldiers must be paid, which lets a beaten side catch up."""
-    return CASTLE_GOLD_PER_S + MINE_GOLD_PER_S * mines - army * 3 // 4
+def income_per_s(mines: int, army: int, t_ms: int) -> int:
+    """Soldiers' pay lets a beaten side catch up, until the deepening mines outweigh it."""
+    return CASTLE_GOLD_PER_S + mines * (MINE_GOLD_PER_S + t_ms // 60_000) - army * 2 // 3

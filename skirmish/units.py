@@ -29,7 +29,7 @@ class Kind:
 
 FOOTMAN = Kind("footman", 130, 11, 10, 10, 4.2, 140, 50)
 ARCHER = Kind("archer", 60, 11, 12, 90, 4.2, 160, 60, missile="arrow", bonus={"pikeman": 1.5})
-CANNON = Kind("cannon", 110, 30, 40, 140, 3.2, 190, 160, 10, "ball", {"castle": 5})
+CANNON = Kind("cannon", 110, 30, 40, 140, 3.2, 210, 160, 10, "ball", {"castle": 5})
 PIKEMAN = Kind("pikeman", 100, 10, 10, 20, 4.2, 140, 50, bonus={"knight": 3, "ogre": 2})
 KNIGHT = Kind("knight", 240, 20, 10, 10, 6.8, 160, 120, 9, bonus={"archer": 1.5, "cannon": 2})
 WOLF = Kind("wolf", 55, 6, 8, 8, 6.0, 90, 25)

@@ -106,7 +106,7 @@ def test_a_mine_pays_the_side_that_stood_alone_beside_it():
     before = battle.income_per_s("blue")
     events = run(battle, 5)
     assert battle.mines[0].side == "blue"
-    assert battle.income_per_s("blue") == before + 3
+    assert battle.income_per_s("blue") == before + 2
     assert [(event["kind"], event["seen"]) for event in events] == [("claim", 1)]
 
 
@@ -158,6 +158,18 @@ def test_only_an_attack_stops_to_fight(do, fights):
     send(battle, [marcher], do, CLEARING + 70)
     run(battle, 2)
     assert (bystander.hp < FOOTMAN.hp) is fights
+
+
+@pytest.mark.parametrize("count", [1, 5, 30])
+@pytest.mark.parametrize("goal", ["castle", "mine", "corner"])
+def test_a_move_comes_to_an_end_even_where_nobody_can_stand(goal, count):
+    battle = new_battle(soldiers=False)
+    kinds = [KNIGHT, CANNON, ARCHER] * 10
+    party = [battle.place(kind, "blue", CLEARING + n) for n, kind in enumerate(kinds[:count])]
+    goals = {"castle": battle.realms["blue"].castle.at, "mine": battle.mines[3].at, "corner": 0j}
+    send(battle, party, "move", goals[goal])
+    run(battle, 45)
+    assert not any(unit.order for unit in party)
 
 
 def test_a_side_sees_only_what_is_near_it_and_both_castles():
