@@ -377,6 +377,7 @@ export class Spectator extends Emitter {
   #marksGoOn = false;
   #fromT;
   #untilT = null;
+  #inStep = false;
   #jumpAskedFor = false;
   #jumpT = null;
   #quietBeforeT = -Infinity;
@@ -547,6 +548,7 @@ export class Spectator extends Emitter {
     this.#jumpT = this.isLive ? t - LAG_MS : t;
     this.#jumpAskedFor = false;
     this.#reel = new Reel();
+    this.#inStep = Boolean(live);
     if (live) this.#untilT = null;
     if (this.#wait?.status === "waiting") this.#wait = null;
   }
@@ -638,10 +640,13 @@ export class Spectator extends Emitter {
     const streaming = !this.#ending && !this.hello.replay;
     const caughtUp = this.#reel.horizonT >= this.edgeT && this.edgeT - this.t <= LAG_MS;
     if (streaming && caughtUp && !this.paused && this.speed >= 1) {
-      this.isLive = true;
+      this.isLive = this.#inStep = true;
       this.speed = 1;
       this.#untilT = null;
       this.#link.send({ type: "until", t: null });
+    } else if (this.#inStep) {
+      // The server heeds no bound from one who follows the stream; only a seek makes it wait.
+      if (this.#reel.horizonT - this.t > LOOKAHEAD_MS) this.seek(this.t);
     } else if ((this.#untilT ?? 0) - this.t < (LOOKAHEAD_MS * Math.max(1, this.speed)) / 2) {
       this.#link.send({ type: "until", t: this.#place(this.t).until_t });
     }

@@ -165,6 +165,19 @@ test("a tab that slept asks for a fresh picture", async (context) => {
   assert.equal(spectator.t, 58_000);
 });
 
+test("a pause in a live stream stops the download within ten seconds", async (context) => {
+  const [spectator, rig] = await watch(context);
+  await rig.begin({ t: 20_000, live: true }, key(15_000), walker(20_000));
+  spectator.pause();
+  await rig.chunk(walker(28_000));
+  assert.deepEqual(rig.sent, []);
+  await rig.chunk(walker(28_500));
+  await rig.begin({ t: 18_000 }, key(15_000), walker(18_000), walker(28_500));
+  rig.wait(1000);
+  assert.deepEqual(rig.sent, [{ type: "seek", t: 18_000, until_t: 28_000 }]);
+  assert.deepEqual([spectator.t, spectator.paused], [18_000, true]);
+});
+
 test("a long pause holds a bounded buffer, and misses nothing", async (context) => {
   const [spectator, rig] = await watch(context);
   await rig.begin({ t: 0, live: true }, key(0));
