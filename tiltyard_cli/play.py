@@ -11,7 +11,7 @@ import click
 from tiltyard import Battle, Host, TiltyardError, Unreachable
 from tiltyard.messages import Side
 from tiltyard.recording import Recording
-from tiltyard_cli.check import Header, Review
+from tiltyard_cli.review import Header, Review
 from tiltyard_cli.server import local_url
 from tiltyard_cli.settings import load_settings
 
