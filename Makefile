@@ -29,12 +29,14 @@ pins:
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Tiltyard needs Python 3.11 or later: make PYTHON=python3.11")'
-	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
+	@$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
 
 .venv/runtime: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) -e .
-	touch $@
+	@echo 'Installing Tiltyard into .venv'
+	@$(INSTALL) -e .
+	@touch $@
 
 .venv/development: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) -e '.[dev]'
-	touch $@ .venv/runtime
+	@echo 'Installing Tiltyard and its development tools into .venv'
+	@$(INSTALL) -e '.[dev]'
+	@touch $@ .venv/runtime

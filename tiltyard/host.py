@@ -84,7 +84,7 @@ class Host:
         ref: str | None = None,
         follows: str | None = None,
     ) -> Battle:
-        """Open a battle of your own lobby, which vouches for both players' consent.
+        """Open a battle between players whom you have paired, and who agree to be watched.
 
         Args:
             blue: A player's `id` and `name`, or one string that is both.

@@ -1,0 +1,68 @@
+"""The manual's links lead somewhere, and the README's commands are ones that exist."""
+
+import re
+import subprocess
+import tomllib
+from importlib.metadata import EntryPoint
+
+import click
+import pytest
+
+from tests.processes import ROOT
+
+README = ROOT / "README.md"
+PAGES = [README, *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("examples/*/README.md"))]
+FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.M | re.S)
+
+
+def prose(page):
+    return FENCED.sub("", page.read_text())
+
+
+def links(page):
+    return re.findall(r"\]\((?!https?:)([^)\s]+)\)", prose(page))
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", prose(page), re.M)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def leads_somewhere(page, link):
+    path, _, anchor = link.partition("#")
+    target = page.parent / path if path else page
+    return target.exists() and (not anchor or anchor in anchors(target))
+
+
+def what_make_would_run(target):
+    command = ["make", "--dry-run", "--always-make", target, "FLAGS="]
+    return subprocess.run(command, cwd=ROOT, check=True, capture_output=True, text=True).stdout
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_every_link_and_anchor_resolves(page):
+    assert [link for link in links(page) if not leads_somewhere(page, link)] == []
+
+
+def test_the_readme_leads_to_every_page():
+    linked = {ROOT / link.partition("#")[0] for link in links(README)}
+    assert set(ROOT.glob("docs/*.md")) <= linked
+
+
+def test_the_readme_shows_make_targets_that_install_and_run():
+    assert re.findall(r"^make (\w+)", README.read_text(), re.M) == ["demo", "test"]
+    assert re.search(r"-m venv .*pip install .*/tiltyard demo", what_make_would_run("demo"), re.S)
+    assert re.search(r"-m venv .*pip install .*/pytest ", what_make_would_run("test"), re.S)
+
+
+def test_every_command_and_flag_that_the_manual_shows_is_installed():
+    script = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["scripts"]["tiltyard"]
+    tiltyard = EntryPoint("tiltyard", script, "console_scripts").load()
+    manual = "\n".join(page.read_text() for page in PAGES)
+    shown = re.findall(r"(?:^|`|' |bin/)tiltyard ([a-z]+)([^`#\n]*)", manual, re.M)
+    assert {"demo", "serve", "play"} <= {name for name, _ in shown}
+    for name, arguments in shown:
+        command = tiltyard.get_command(click.Context(tiltyard), name)
+        assert command, name
+        flags = {flag for parameter in command.params for flag in parameter.opts}
+        assert set(re.findall(r"--[\w-]+", arguments)) <= flags, name
