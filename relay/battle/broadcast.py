@@ -129,8 +129,9 @@ class Broadcast:
             follower.changed(before)
 
     def lag_s(self, seq: int) -> float:
-        """How far behind the newest chunk that one is."""
-        if seq >= self.released or self.status.ending:
+        """How far behind the newest chunk that one is; 0 if a skip would not get past it."""
+        entry = self.ring.entry_at(math.inf)
+        if entry is None or entry.seq <= seq or self.status.ending:
             return 0
         chunk = next(self.ring.since(seq), None)
         return self.ring.newest_at - chunk.at if chunk else math.inf
