@@ -157,10 +157,12 @@ class Socket:
 
 
 def _break_cycles(response: "web.WebSocketResponse[Literal[False]]") -> None:
-    """aiohttp keeps the error that closed a socket, whose traceback keeps the socket.
+    """aiohttp keeps a heartbeat's callback and the closing error, and each keeps the socket.
 
     Left so, every closed socket would wait for a full garbage collection.
     """
+    if response._req is not None:
+        response._req.protocol._data_received_cb = None
     reader = response._reader
     for error in (response.exception(), reader.exception() if reader else None):
         if error is not None:

@@ -5,6 +5,7 @@ import contextlib
 import gc
 import random
 import socket
+from unittest import mock
 
 from aiohttp import web
 from websockets.asyncio.client import connect
@@ -103,6 +104,19 @@ async def test_a_stalled_reader_is_skipped_and_delays_nobody(clients, server, ho
     await stalled.close()
 
 
+async def test_a_newcomer_far_from_the_last_keyframe_gets_each_frame_once(clients, server, host):
+    battle, chance = await host.open(0), random.Random(0)
+    first = await clients.spectator(server, battle)
+    with mock.patch("relay.watch.spectator._MAX_LAG_S", 0):
+        for t in range(4):  # each fills a chunk, and is more than one read
+            units = [unit(n, 0, noise=chance.randbytes(22_000).hex()) for n in range(5)]
+            await host.frame(battle, t, set=units)
+        await eventually(lambda: first.times.count(3) == 5)
+        newcomer = await clients.spectator(server, battle)
+        await eventually(lambda: newcomer.times.count(3) == 5 or len(newcomer.all("jump")) > 1)
+    assert newcomer.times == first.times
+
+
 async def test_a_reader_who_stays_stalled_is_dropped(clients, serve):
     server = await serve(delays_s=[0], stall_timeout_s=0.3)
     host = await clients.host(server)
@@ -141,6 +155,8 @@ async def test_a_closed_socket_leaves_nothing_for_the_collector(clients, server,
             elif leaving == "vanish":
                 spectator.vanish()
         await (await clients.spectator(server, battle, viewer="v")).close()
+        await (await clients.host(server)).close()  # these have a heartbeat
+        (await clients.host(server)).vanish()
         await eventually(lambda: left_behind() == before)
     finally:
         gc.enable()
