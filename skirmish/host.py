@@ -27,7 +27,11 @@ async def play_for_room(battle: tiltyard.Battle) -> None:
 
 
 async def exhibit(
-    host: tiltyard.Host, players: Players, delay_s: float | None, follows: str | None = None
+    host: tiltyard.Host,
+    players: Players,
+    delay_s: float | None,
+    follows: str | None = None,
+    **options: object,
 ) -> str:
     """Play one live battle between two bots, on a random map. Returns its id."""
     ground = {
@@ -38,7 +42,7 @@ async def exhibit(
     }
     blue, red = players.blue.model_dump(), players.red.model_dump()
     battle = await host.open(blue, red, map=ground, delay_s=delay_s, follows=follows)
-    await run(battle, set_up(battle, choice(SEEDS), level=2))
+    await run(battle, set_up(battle, choice(SEEDS), **options))
     return battle.id
 
 
@@ -51,7 +55,7 @@ async def keep_exhibiting(host: tiltyard.Host, delay_s: float | None) -> None:
             for side, bot in zip(SIDES, choice(_PAIRINGS), strict=True)
         )
         try:
-            previous = await exhibit(host, Players(blue=blue, red=red), delay_s, previous)
+            previous = await exhibit(host, Players(blue=blue, red=red), delay_s, previous, level=2)
         except (tiltyard.Refused, tiltyard.BattleOver) as error:
             log.warning("an exhibition did not go ahead: %s", error)
             previous = None
