@@ -42,7 +42,7 @@ class _Steward:
         self._jwt_secret = jwt_secret
 
     async def call(self, method: str, path: str, body: object = None, **claims: object) -> Any:
-        claims = {"sub": _ORGANISER, "name": "The demo", "exp": int(time.time()) + 60} | claims
+        claims = {"sub": _ORGANISER, "name": "Tiltyard", "exp": int(time.time()) + 60} | claims
         headers = {"Authorization": f"Bearer {jwt.encode(claims, self._jwt_secret)}"}
         async with self._http.request(method, path, json=body, headers=headers) as response:
             return await response.json()
