@@ -141,7 +141,9 @@ class Host:
             await asyncio.gather(*tasks, return_exceptions=True)
 
     def _say_hello(self) -> None:
-        self._link.send(self._hello.model_dump(mode="json"))
+        # A default spelled out in the manifest would override the server's own setting.
+        stated = self._hello.model_dump(mode="json", exclude_unset=True)
+        self._link.send({"type": "hello", "protocol": self._hello.protocol, **stated})
 
     def _receive(self, raw: dict[str, Any]) -> None:
         match message := known_message(_TO_HOST, raw):
