@@ -33,13 +33,14 @@ def state_of(room):
 class AnyOrder(RuleBasedStateMachine):
     """Plays the two players, the host and the runner, and keeps its own book of the games."""
 
-    @initialize(terms=any_terms(), seed=st.integers(0, 99))
-    def open_room(self, terms, seed):
+    @initialize(terms=any_terms(), seed=st.integers(0, 99), data=st.data())
+    def open_room(self, terms, seed, data):
         self.now, self.chance = 0.0, Random(seed)
         self.room = Room(terms, Timings(), self.chance, Progress(), self.now)
         self.begun, self.results = [], []
         self.begin_match()
         self.gather()
+        self.vote_on(data)
 
     def begin_match(self):
         self.wins = dict.fromkeys(SIDES, 0)
@@ -101,6 +102,18 @@ class AnyOrder(RuleBasedStateMachine):
     @rule(side=sides, place=st.none() | places)
     def pick(self, side, place):
         self.choose(side, "pick", place)
+
+    @precondition(lambda self: self.room.phase in ("veto", "pick"))
+    @rule(data=st.data())
+    def vote_on(self, data):
+        """Lawful choices, which chance alone would seldom make before the clock ran out."""
+        vote = self.room.progress.vote
+        for side in data.draw(st.lists(sides, max_size=5)):
+            if self.room.phase == "veto":
+                lawful = st.lists(st.integers(0, vote.pool_size - 1), max_size=vote.max_vetoes)
+                self.choose(side, "veto", data.draw(lawful))
+            elif self.room.phase == "pick":
+                self.choose(side, "pick", data.draw(st.sampled_from(vote.left)))
 
     def choose(self, side, phase, choice):
         vote = self.room.progress.vote
