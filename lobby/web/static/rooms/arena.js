@@ -21,6 +21,7 @@ export class Arena {
   constructor(player) {
     this.#player = player;
     byId("arena").addEventListener("pointerdown", () => this.#signOfLife());
+    byId("idle").addEventListener("click", () => this.#signOfLife());
     addEventListener("keydown", () => this.#signOfLife());
     setInterval(() => this.#showStatus(), STATUS_MS);
   }
