@@ -6,7 +6,7 @@ and webhooks read a `View`, and actions are judged on the actor's, so a refusal 
 """
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from cups.errors import NotAllowedError, NotFoundError, RuleError
 from cups.matches import Match, resolve
@@ -107,24 +107,24 @@ def seen_by(cup: Cup, viewer: str | None, now: float) -> View:
 
     Players know their own matches in full, even one that a secret result has led to.
     """
-    truth = resolve(cup) if viewer in cup.entries or cup.withdrawals else {}
+    is_league = cup.terms.format == "league"
+    truth = resolve(cup) if viewer in cup.entries or cup.withdrawals or is_league else {}
     own = {match.id: match for match in truth.values() if viewer in match.people}
-    plays = {key: _public_play(play, now) for key, play in cup.plays.items()}
 
-    # Leaving a game that seems to go on would have ended it, so that news waits for the game's.
-    secret_since: dict[str, float] = {}
-    for match in truth.values():
-        for game in match.play.games if match.id not in own else ():
-            if not game.is_public(now):
-                for player in match.people:
-                    since = secret_since.get(player, game.ended_at)
-                    secret_since[player] = min(since, game.ended_at)
+    # Whatever a player does after a game that seems to go on would tell that it has ended.
+    held = _first_secrets([match for match in truth.values() if match.id not in own], now)
     withdrawals = {
         player: at
         for player, at in cup.withdrawals.items()
-        if player not in secret_since or at < secret_since[player]
+        if player not in held or at < held[player].ended_at
     }
+    plays = dict(cup.plays)
+    for player, secret in held.items() if is_league else ():
+        for key, play in plays.items():
+            if key != secret.match and player in truth[key].people:
+                plays[key] = _without(play, player, secret.ended_at)
 
+    plays = {key: _public_play(play, now) for key, play in plays.items()}
     known = replace(cup, plays=plays, withdrawals=withdrawals)
     return _view(known, resolve(known, own), viewer, now)
 
@@ -132,6 +132,39 @@ def seen_by(cup: Cup, viewer: str | None, now: float) -> View:
 def in_truth(cup: Cup, now: float) -> View:
     """The cup with all its secrets, for its clocks and for counting results. Never to be shown."""
     return _view(cup, resolve(cup), None, now)
+
+
+class _Secret(NamedTuple):
+    ended_at: float
+    match: str
+
+
+def _first_secrets(matches: list[Match], now: float) -> dict[str, _Secret]:
+    """By player, the game that they seem to be playing still."""
+    first: dict[str, _Secret] = {}
+    for match in matches:
+        for game in match.play.games:
+            for player in () if game.is_public(now) else match.people:
+                secret = _Secret(game.ended_at, match.id)
+                first[player] = min(first.get(player, secret), secret)
+    return first
+
+
+def _without(play: Play, player: str, since: float) -> Play:
+    """A match as it would stand had the player stayed away from it since then."""
+
+    def before(moments: dict[str, float]) -> dict[str, float]:
+        return {who: at for who, at in moments.items() if who != player or at < since}
+
+    games = [game for game in play.games if game.ended_at < since]
+    return replace(
+        play,
+        came=before(play.came),
+        waited=before(play.waited),
+        games=games,
+        in_room=False,
+        battle=None,
+    )
 
 
 def _public_play(play: Play, now: float) -> Play:

@@ -71,8 +71,9 @@ def _between_players(cup: Cup, match: Match, now: float, rooms: Rooms) -> Iterat
     attendance = rooms.attendance(cup.id, match.id)
     if attendance and len(attendance.present) == 1:
         (player,) = attendance.present
-        key = f"waiting {now // _CALL_EVERY_S} {match.id} {player}"
-        yield Item(key, Event.RIVAL_WAITING, match, {"waiting": player})
+        if player in match.play.waited:  # Not while they seem to be playing another match.
+            key = f"waiting {now // _CALL_EVERY_S} {match.id} {player}"
+            yield Item(key, Event.RIVAL_WAITING, match, {"waiting": player})
 
 
 def _named(view: View, entrant: str) -> dict[str, str]:

@@ -106,3 +106,21 @@ def test_a_refused_correction_does_not_tell_whether_the_other_game_is_over():
     results.begin(cup, "W2-1", "b", 5)
     with refused("rival_being_decided"):
         results.award(cup, "W1-1", BOSS, "p4", 6)
+
+
+def test_in_a_league_a_players_next_match_does_not_tell_that_their_last_has_ended():
+    cup = started(3, "friends", "league")
+    win(cup, "R1-1", 0, now=10, delay_s=30)
+    before = seen_by(deepcopy(cup), None, 20)
+    (player,) = {*match(cup, "R1-1").people} & {*match(cup, "R2-1").people}
+    results.attend(cup, "R2-1", [player], False, 11)
+    assert seen_by(cup, None, 20) == before
+    rival = match(cup, "R2-1").rival(player)
+    results.attend(cup, "R2-1", [rival], False, 12)
+    before = seen_by(deepcopy(cup), None, 20)
+    results.attend(cup, "R2-1", [player, rival], True, 12)
+    assert seen_by(cup, None, 20) == before
+    assert seen_by(cup, rival, 20).matches["R2-1"].play.under_way
+    win(cup, "R2-1", 0, now=13)
+    assert seen_by(cup, None, 20) == before
+    assert seen_by(cup, None, 40).matches["R2-1"].state == "decided"
