@@ -1,11 +1,15 @@
 """Each game's latest manifest. It is stored, because cups are made while no host is connected."""
 
 import asyncio
+import json
 import logging
 from typing import Self
 
 from lobby.store import Store
+from relay import Refusal
 from tiltyard.messages import Manifest
+
+Options = dict[str, bool | int | str]
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +37,20 @@ class Games:
     def manifest(self, game: str) -> Manifest:
         """Return what a game's host last said of it; until one has, the defaults."""
         return self._manifests.get(game) or Manifest()
+
+    def options(self, game: str, chosen: Options) -> Options:
+        """Return all of a game's rule options, by default where not chosen, or refuse a choice."""
+        offered = self.manifest(game).options
+        for name, value in chosen.items():
+            if name not in offered:
+                message = f"This game's options are: {', '.join(offered) or 'none'}."
+                raise Refusal("unknown_option", message, status=422, field="options")
+            choices = offered[name].choices
+            # By type too, since True == 1.
+            if (type(value), value) not in [(type(choice), choice) for choice in choices]:
+                message = f"{name} is one of {json.dumps(choices, ensure_ascii=False)}."
+                raise Refusal("bad_option", message, status=422, field=f"options.{name}")
+        return {name: option.choices[0] for name, option in offered.items()} | chosen
 
     def remember(self, game: str, manifest: Manifest) -> None:
         """Take a host's manifest. It holds at once, and `run` stores it."""

@@ -82,14 +82,13 @@ class Queue:
         game = pair[0].ticket.game
         by_lot = secrets.SystemRandom().sample(pair, 2)
         blue, red = (Contender(waiter.ticket.player, waiter.name) for waiter in by_lot)
-        options = self._games.manifest(game).options
         terms = MatchTerms(
             game=game,
             kind="quick",
             blue=blue,
             red=red,
             maps=(self._maps.draw(game).model_dump(exclude_none=True),),
-            options={name: option.choices[0] for name, option in options.items()},
+            options=self._games.options(game, {}),
         )
         try:
             room = await self._rooms.open(terms)

@@ -45,7 +45,7 @@ async def terms_of(
         maps=tuple(chosen.model_dump(exclude_none=True) for chosen in pool),
         max_vetoes=wish.max_vetoes if wish.maps else 0,
         best_of=wish.best_of,
-        options=_options(wish.options, manifest),
+        options=games.options(game, wish.options),
     )
 
 
@@ -74,19 +74,6 @@ async def _rival(
         raise _refusal("bad_rival", "rival", "must be the id of another person")
     known = await identity.find(wish.rival)
     return Contender(wish.rival, known.name if known else wish.rival)
-
-
-def _options(
-    wished: dict[str, bool | int | str], manifest: Manifest
-) -> dict[str, bool | int | str]:
-    for name, value in wished.items():
-        if name not in manifest.options:
-            raise _refusal("unknown_option", "options", f"this game has {list(manifest.options)}")
-        choices = manifest.options[name].choices
-        # By type too, since True == 1.
-        if (type(value), value) not in [(type(choice), choice) for choice in choices]:
-            raise _refusal("bad_option", f"options.{name}", f"must be one of {choices}")
-    return {name: option.choices[0] for name, option in manifest.options.items()} | wished
 
 
 def _refusal(code: str, field: str, rule: str) -> Refusal:

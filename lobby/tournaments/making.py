@@ -1,8 +1,6 @@
 """From what an organiser asks for to the terms of a cup."""
 
-from typing import Annotated
-
-from pydantic import AwareDatetime, BaseModel, Field, StrictBool, StrictInt, StringConstraints
+from pydantic import AwareDatetime, BaseModel, Field, StrictBool, StrictInt
 
 from cups import terms
 from cups.errors import RuleError
@@ -12,10 +10,7 @@ from lobby.maps import Games, Map, MapChoice, Maps
 from lobby.names import GameName, Title
 from lobby.tournaments.settings import CupSettings
 from relay import Refusal
-from tiltyard.messages import Manifest
-
-Word = Annotated[str, StringConstraints(min_length=1, max_length=200)]
-Options = dict[str, bool | int | str]
+from tiltyard.messages import Manifest, Word
 
 
 class NewCup(BaseModel):
@@ -53,7 +48,7 @@ class NewCup(BaseModel):
 async def terms_of(
     new: NewCup, settings: CupSettings, games: Games, maps: Maps, now: float
 ) -> Terms:
-    """Raises RuleError."""
+    """Raises RuleError or Refusal."""
     game, friends = new.game or games.default, new.preset == "friends"
     manifest = games.manifest(game)
     # Until a host has described its game, there is nothing to check options and bots against.
@@ -76,7 +71,7 @@ async def terms_of(
         grace_s=settings.cup_grace_s,
         unstarted_s=settings.cup_unstarted_s,
         best_of=new.best_of,
-        options=_options(new.options, manifest) if described else new.options,
+        options=games.options(game, new.options) if described else new.options,
         maps=await _maps(new, game, maps),
         bot=new.bot,
         start_when_full=friends if new.start_when_full is None else new.start_when_full,
@@ -123,18 +118,6 @@ def _round_s(new: NewCup, settings: CupSettings) -> float:
         message = f"A round has 1 to {settings.cup_max_round_days} days."
         raise RuleError("bad_clock", message, "round_days")
     return new.round_days * 86_400
-
-
-def _options(chosen: Options, manifest: Manifest) -> Options:
-    for name, value in chosen.items():
-        if name not in manifest.options:
-            offered = ", ".join(manifest.options) or "none"
-            raise RuleError("bad_option", f"This game's options are: {offered}.", "options")
-        choices = manifest.options[name].choices
-        if not any(value == choice and type(value) is type(choice) for choice in choices):
-            offered = ", ".join(map(repr, choices))
-            raise RuleError("bad_option", f"{name} is one of {offered}.", f"options.{name}")
-    return {name: option.choices[0] for name, option in manifest.options.items()} | chosen
 
 
 async def _maps(new: NewCup, game: str, maps: Maps) -> terms.Maps:
