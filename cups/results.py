@@ -1,5 +1,6 @@
 """How a match gets played and decided: coming, games, reports and awards."""
 
+import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
@@ -22,7 +23,11 @@ class Encounter:
 
     def is_on(self, ground: Map) -> bool:
         same_seed = self.map_seed is not None and self.map_seed == ground.seed
-        return same_seed or (self.map_name or "").casefold() == ground.name.casefold()
+        return same_seed or _plain(self.map_name or "") == _plain(ground.name)
+
+
+def _plain(name: str) -> list[str]:
+    return unicodedata.normalize("NFKC", name).casefold().split()
 
 
 def come(cup: Cup, match_id: str, player: str, now: float) -> None:

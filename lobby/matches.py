@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
-from lobby.store import Transaction
+from lobby.store import Reader, Transaction
 from relay import BattleInfo
 
 RoomKind = Literal["quick", "private", "bot", "cup"]
@@ -83,6 +83,9 @@ class Rooms(Protocol):
     def stop(self, cup: str, match: str, reason: str) -> None:
         """Close the room of a match settled without it, for a one-word reason. Its game is void."""
 
+    async def renew(self, cup: str) -> None:
+        """Give a cup's rooms in which nothing is being played its terms as they now stand."""
+
     async def stop_live(self, cup: str) -> None:
         """Stop every stream of a cup, and close its replays to all but their players."""
 
@@ -107,6 +110,9 @@ class Cups(Protocol):
 
     async def listed(self, battles: list[BattleInfo], player_id: str | None) -> list[BattleInfo]:
         """Tell which of these live battles LIVE shows to a viewer."""
+
+    async def spoils(self, db: Reader, battle: str) -> bool:
+        """Tell whether a battle is fought for a match that a secret result has led to."""
 
     async def record(self, transaction: Transaction, result: GameResult) -> None:
         """Apply a game in the transaction that stores it. Each battle comes once."""

@@ -15,7 +15,7 @@ from lobby.matchmaking import Queue
 from lobby.play import History, Play
 from lobby.settings import LobbySettings
 from lobby.store import DATABASE_FILE, Store
-from lobby.tournaments import Desk, Keeper, Marshal, Showcase
+from lobby.tournaments import Clerk, Desk, Keeper, Marshal, Showcase
 from lobby.web.cup_editions import Press
 from lobby.web.site import add_site
 from lobby.webhooks import Courier, Outbox
@@ -46,7 +46,7 @@ async def open_lobby(
         services += [play, queue, History(store, origin)]
         desk = Desk(settings, store, keeper, identity, games, maps, play, origin)
         showcase = Showcase(store, keeper, play, origin)
-        services += [desk, marshal, showcase, Press(showcase)]
+        services += [desk, Clerk(settings, store, keeper, origin), showcase, Press(showcase)]
         add_site(app, identity, services)
 
         # Results that a crash held up come first: a deadline must not fire past one of them.

@@ -29,8 +29,7 @@ class Door:
         """Give a player their seat for the length of the block."""
         async with self._hall.visit(room_id) as running:
             _side_for(running, player)
-            if running.room.phase == "waiting":
-                await self._renew_terms(running)
+            await self.renew_terms(running)
             # No await from here on: the checks still hold when the seat is taken.
             side = _side_for(running, player)
             self.require_free(player.id, unless_in=running)
@@ -72,9 +71,9 @@ class Door:
         where = "this room" if current is entering else "another room"
         socket.refuse(Refusal("replaced", f"You have entered {where} elsewhere."), Close.REPLACED)
 
-    async def _renew_terms(self, running: RunningRoom) -> None:
+    async def renew_terms(self, running: RunningRoom) -> None:
         """Until a cup's match is being played, it follows the cup's live switch and delay."""
-        if (cup := running.terms.cup) is None:
+        if (cup := running.terms.cup) is None or running.room.phase != "waiting":
             return
         before = None
         while running.terms is not before:  # Consent may be taken back while the cup is read.

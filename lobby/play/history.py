@@ -95,5 +95,5 @@ class History:
 
 
 def _player(player_id: str, name: str) -> PlayerInfo:
-    bot = player_id.removeprefix(BOT_PREFIX) if player_id.startswith(BOT_PREFIX) else None
+    bot = name if player_id.startswith(BOT_PREFIX) else None
     return PlayerInfo(id=player_id, name=name, bot=bot)

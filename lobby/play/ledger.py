@@ -4,6 +4,7 @@ import asyncio
 import math
 import time
 from collections.abc import Collection
+from functools import partial
 
 from lobby.matches import Cups, GameResult
 from lobby.play.herald import Herald
@@ -16,12 +17,17 @@ from tiltyard.messages import PlayerInfo, Side
 
 
 class Ledger:
-    """A live game's result is hidden until the relay says that its stream has shown it."""
+    """A live game's result is hidden until the relay says that its stream has shown it.
+
+    Any result also stays hidden for as long as its pairing would give a bracket away.
+    """
 
     def __init__(self, store: Store, herald: Herald) -> None:
         self._store = store
         self._herald = herald
         self._hidden: dict[str, frozenset[str]] = {}
+        self._spoilers: set[str] = set()
+        """Hidden although their own streams have ended."""
         # A burst of results queues here, so that every other write waits for one at most.
         self._turn = asyncio.Lock()
 
@@ -42,9 +48,10 @@ class Ledger:
         async with self._turn, self._store.write() as tx:
             if known := await _outcome(tx, battle.id):
                 return known
-            hidden = result.public_at > result.ended_at or any(
+            is_secret = result.public_at > result.ended_at or any(
                 earlier in self._hidden for earlier in (battle.follows, *battle.behind)
             )
+            hidden = is_secret or await cups.spoils(tx, battle.id)
             outcome = Outcome(
                 battle.id,
                 result.winner,
@@ -63,12 +70,12 @@ class Ledger:
                 map=battle.map.model_dump(exclude_none=True),
                 began_at=battle.began_at,
                 ended_at=result.ended_at,
-                public_at=math.inf if hidden else result.ended_at,
+                public_at=math.inf if is_secret else result.ended_at,
                 cup=tag.cup,
             )
             await cups.record(tx, game)
             if tag.cup is None:
-                await self._herald.result(tx, battle, game)
+                await self._herald.result(tx, battle, game, hidden=hidden)
             if hidden:
                 players = frozenset((blue.id, red.id))
                 tx.after_commit(lambda: self._hidden.update({battle.id: players}))
@@ -79,11 +86,14 @@ class Ledger:
             return
         async with self._turn, self._store.write() as tx:
             now = time.time()
-            sql = "UPDATE results SET hidden = 0, public_at = ? WHERE battle = ? AND hidden"
-            if await tx.execute(sql, now, battle):
-                await cups.publish(tx, battle, now)
-                await self._herald.published(tx, battle, now)
-            tx.after_commit(lambda: self._hidden.pop(battle, None))
+            await cups.publish(tx, battle, now)
+            self._spoilers.add(battle)
+            for shown in [battle, *(self._spoilers - {battle})]:
+                if not await cups.spoils(tx, shown):
+                    sql = "UPDATE results SET hidden = 0, public_at = ? WHERE battle = ? AND hidden"
+                    await tx.execute(sql, now, shown)
+                    await self._herald.published(tx, shown, now)
+                    tx.after_commit(partial(self._forget, shown))
 
     async def overdue(self) -> list[str]:
         """The hidden results that were expected to be public by now."""
@@ -94,6 +104,10 @@ class Ledger:
         """A cup's finished battles that were live."""
         sql = "SELECT battle FROM results WHERE cup = ? AND watched IS NOT NULL"
         return [row["battle"] for row in await self._store.all(sql, cup)]
+
+    def _forget(self, battle: str) -> None:
+        self._hidden.pop(battle, None)
+        self._spoilers.discard(battle)
 
 
 def _player(battle: BattleInfo, side: Side) -> PlayerInfo:

@@ -49,7 +49,7 @@ class Play:
         self._store = store
         self._origin = origin
         self._shelf = Shelf(store, settings)
-        self._herald = Herald(store, outbox, base_url)
+        self._herald = Herald(store, origin, outbox, base_url)
         self._ledger = Ledger(store, self._herald)
         self._services = services = Services(settings, origin, self._shelf, self._ledger)
         self._hall = Hall(services)
@@ -82,7 +82,7 @@ class Play:
 
     async def run(self) -> None:
         """Announce streams, and clear away what nothing else will, until cancelled."""
-        await asyncio.gather(self._herald.run(), self._sweep())
+        await asyncio.gather(self._herald.run(self._services.cups), self._sweep())
 
     async def _sweep(self) -> None:
         while True:
@@ -123,6 +123,11 @@ class Play:
     def stop(self, cup: str, match: str, reason: str) -> None:
         if running := self._hall.of_match(cup, match):
             running.close(match_settled(reason))
+
+    async def renew(self, cup: str) -> None:
+        for running in self._hall:
+            if running.terms.cup and running.terms.cup.cup == cup:
+                await self.door.renew_terms(running)
 
     async def stop_live(self, cup: str) -> None:
         for running in self._hall:

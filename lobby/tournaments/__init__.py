@@ -1,5 +1,6 @@
 """Running cups: their storage, clocks, rooms, reports and webhooks. The rules are in `cups`."""
 
+from lobby.tournaments.clerk import Clerk
 from lobby.tournaments.desk import Desk
 from lobby.tournaments.keeper import Keeper
 from lobby.tournaments.making import NewCup
@@ -10,6 +11,7 @@ from lobby.tournaments.shelf import delete_cup
 from lobby.tournaments.showcase import Showcase
 
 __all__ = [
+    "Clerk",
     "CupSettings",
     "Desk",
     "Keeper",

@@ -97,6 +97,7 @@ class Desk:
         async with self._keeper.change(cup_id) as (cup, now):
             live.set_live(cup, actor, now, on=on, delay_s=delay_s, listed=listed)
             check_delay(delay_s, self._settings)
+        await self._rooms.renew(cup_id)
 
     async def set_consent(self, cup_id: str, player: str, accepts: bool) -> None:
         async with self._keeper.change(cup_id) as (cup, now):

@@ -8,8 +8,8 @@ from cups.results import Encounter
 from lobby.maps import Map, parse_choice
 from lobby.names import GameName
 from lobby.store import Transaction
-from lobby.tournaments.making import Word
 from relay import Refusal
+from tiltyard.messages import Word
 
 
 class Report(BaseModel):
@@ -26,6 +26,11 @@ class Report(BaseModel):
     battle: Word | None = Field(
         None, description="Its battle here, if any. The result then waits for that stream."
     )
+
+    @field_validator("id", mode="before", json_schema_input_type=Word | StrictInt)
+    @classmethod
+    def _number_as_text(cls, id_: object) -> object:
+        return str(id_) if type(id_) is int else id_
 
     @field_validator("players")
     @classmethod

@@ -10,7 +10,7 @@ from pydantic import AwareDatetime, BaseModel, Field
 from lobby.identity import Player
 from lobby.maps import Games
 from lobby.names import GameName
-from lobby.tournaments import Desk, Marshal, NewCup, Receipt, Report, Showcase
+from lobby.tournaments import Clerk, Desk, NewCup, Receipt, Report, Showcase
 from lobby.tournaments.sheets import CupList, CupSheet, MyCupList
 from lobby.web.routing import Role, Routes
 from relay import Refusal, public_url
@@ -232,6 +232,6 @@ async def match_calendar(
 
 
 @routes.post("/api/reports", Role.HOST)
-async def report_game(body: Report, marshal: Marshal) -> Receipt:
+async def report_game(body: Report, clerk: Clerk) -> Receipt:
     """Report one finished game. It counts once, in every open cup where its pairing was ready."""
-    return await marshal.report(body)
+    return await clerk.take(body)

@@ -34,6 +34,11 @@ class Outbox:
         self.changed = {str(url): asyncio.Event() for url in settings.webhook_urls}
         """For each address, set when its next webhook may have become due sooner."""
 
+    @property
+    def is_heard(self) -> bool:
+        """Whether there is any address to send to."""
+        return bool(self.changed)
+
     async def add(
         self,
         tx: Transaction,

@@ -1,6 +1,9 @@
 import asyncio
 
+from lobby.operations import delete_cup
+from lobby.store import DATABASE_FILE, Store
 from tests.lobby.tournaments.grounds import BOSS, DAY, phase, until
+from tests.relay.clients import eventually
 
 
 async def test_an_eight_seat_best_of_three_with_a_vote_is_played_to_its_champion(grounds):
@@ -47,6 +50,10 @@ async def test_play_opens_the_match_against_the_bot_at_once_on_its_rounds_map(gr
     assert (start["players"]["red"]["bot"], start["map"]["seed"]) == ("Bot-Hard", 2)
     await host.end(battle, "red")
     assert (await cup.match("W2-1"))["slots"][0]["kind"] == "bot"
+    (game,) = (await grounds.call("GET", "/api/history", as_=start["players"]["blue"]["id"]))[
+        "games"
+    ]
+    assert game["players"]["red"]["bot"] == "Bot-Hard"
 
 
 async def test_a_rival_sees_who_waits_and_everyone_when_they_last_did(grounds):
@@ -126,3 +133,38 @@ async def test_a_cups_match_is_live_past_the_cap(open_grounds):
         return set(await grounds.live()) == {other, battle}
 
     await until(both_are_listed)
+
+
+async def test_a_room_that_waits_follows_the_organisers_switch(open_grounds):
+    grounds = await open_grounds(muster_s=0.05)
+    cup = await grounds.started("ab")
+    seats = [await cup.sit("W1-1", player) for player in "ab"]
+
+    async def has_waited_in_vain():
+        room = seats[0].all("room")[-1]
+        is_away = room["seats"]["red"]["presence"] == "away"
+        return is_away and not (await cup.match("W1-1"))["playing"]
+
+    await until(has_waited_in_vain)
+    await grounds.call("PATCH", cup.path, {"live": False}, as_=BOSS)
+    await eventually(lambda: seats[0].all("room")[-1]["live"]["delay_s"] is None)
+
+
+async def test_a_cup_deleted_in_mid_series_keeps_its_game_and_closes_its_rooms(grounds):
+    host = await grounds.connect_host()
+    cup = await grounds.started("abcd", preset="friends", best_of=3, delay_s=0.3)
+    seats, battle = await cup.begin("W1-1")
+    player, other = [(await cup.match(key))["players"][0] for key in ("W1-1", "W1-2")]
+    room = (await cup.post("matches/W1-2/play", as_=other))["room"]
+    async with Store.open(grounds.data / DATABASE_FILE) as store:
+        await delete_cup(store, cup.id)
+    await host.end(battle)
+    await seats[0].next("error", code="match_settled")
+    late = await grounds.clients.socket(grounds, f"/ws/play/{room}")
+    await late.send("hello", token=grounds.token(other))
+    await late.next("error", code="match_settled")
+
+    async def history():
+        return (await grounds.call("GET", f"/api/history?player={player}"))["games"]
+
+    assert [game["winner"] for game in await until(history)] == ["blue"]

@@ -1,6 +1,11 @@
 import time
 from datetime import UTC, datetime
 
+import pytest
+
+from tests.lobby.tournaments.grounds import until
+from tests.relay.clients import eventually
+
 
 async def test_webhooks_tell_a_cups_story_once(open_grounds, receiver):
     grounds = await open_grounds(webhook_urls=[receiver.url])
@@ -20,3 +25,37 @@ async def test_webhooks_tell_a_cups_story_once(open_grounds, receiver):
     assert [player["id"] for player in ready["players"]] == ["a", "b"]
     assert (proposed["by"], waiting["waiting"], result["score"]) == ("b", "a", [0, 1])
     assert champion["winner"] == "b"
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+async def test_a_hosts_next_round_is_in_no_webhook_or_history_while_it_would_spoil(
+    open_grounds, receiver, restarts
+):
+    grounds = await open_grounds(webhook_urls=[receiver.url])
+    host, cup = await grounds.connect_host(), await grounds.started("abc", format="double")
+    first = await grounds.open_battle("b", "c")
+    await host.end(first, "blue")
+    second = await grounds.open_battle("a", "b", 0.3)
+    assert await grounds.live() == [first]
+    await host.end(second, "blue")
+    await cup.until("W2-1", "c", winner="a")
+    third = await grounds.open_battle("b", "c")
+    if restarts:
+        await grounds.stop()
+        await grounds.start()
+        host = await grounds.connect_host()
+
+    async def history():
+        return (await grounds.call("GET", "/api/history?player=a"))["games"]
+
+    def told(battle):
+        return {hook["type"] for hook in receiver.webhooks if hook["data"].get("battle") == battle}
+
+    marker = await grounds.open_battle("x", "y")  # Webhooks go in order.
+    await eventually(lambda: told(marker))
+    assert (told(second), told(third), await history()) == (set(), set(), [])
+
+    await host.send("stop_live", battle=first)
+    await until(history)
+    await eventually(lambda: told(second) and (restarts or told(third)))
+    assert told(second) == {"result"}

@@ -1,6 +1,10 @@
 import asyncio
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
+from tests.lobby.tournaments.grounds import phase
+
 
 async def test_reports_take_a_double_elimination_through_its_reset(grounds):
     cup = await grounds.started("abc", format="double")
@@ -95,3 +99,41 @@ async def test_a_battle_whose_report_did_not_count_stops_holding_its_match(groun
     await grounds.report("a", "b", battle=battle, map="Elsewhere")
     await host.end(battle)
     await cup.until("W1-1", playing=False, state="ready")
+
+
+@pytest.mark.parametrize(
+    ("preset", "is_named"), [("friends", True), ("open", True), ("open", False)]
+)
+async def test_a_report_ahead_of_a_rooms_end_takes_nothing_from_it(grounds, preset, is_named):
+    host = await grounds.connect_host()
+    cup = await grounds.started("abcd", preset=preset, live=False)
+    seats, battle = await cup.begin("W1-1")
+    blue, red = (await cup.match("W1-1"))["players"]
+    await grounds.report(blue, red, battle=battle if is_named else None)
+    await host.end(battle, "blue")
+    match = await cup.match("W1-1")
+    assert (match["winner"], match["score"]) == (blue, [1, 0])
+    assert (await phase(seats[0], "game_over"))["winner"] == "blue"
+
+
+async def test_a_room_does_not_replay_a_void_game_of_a_match_that_a_report_decided(grounds):
+    host, cup = await grounds.connect_host(), await grounds.started("ab", live=False)
+    seats, battle = await cup.begin("W1-1")
+    await grounds.report("a", "b", battle=battle)
+    await host.end(battle, None)
+    await seats[0].next("error", code="match_settled")
+
+
+async def test_a_late_report_of_a_draw_does_not_use_up_the_next_battle(grounds):
+    host, cup = await grounds.connect_host(), await grounds.started("ab")
+    battle = await grounds.open_battle("a", "b")
+    await cup.until("W1-1", playing=True)
+    await grounds.report("a", "b", winner=None)
+    await host.end(battle, "red")
+    assert (await cup.read("a"))["champion"] == "b"
+
+
+async def test_an_id_may_be_a_number_and_a_maps_name_be_spelt_another_way(grounds):
+    await grounds.started("ab", map="Café Ford")
+    assert (await grounds.report("a", "b", id=2**64, map=" CAFE\u0301  ford"))["counted"]
+    assert (await grounds.report("a", "b", id=str(2**64)))["repeated"]

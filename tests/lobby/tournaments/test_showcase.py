@@ -24,7 +24,7 @@ async def test_a_secret_final_changes_nothing_that_anyone_else_can_read(open_gro
     host, cup = await grounds.connect_host(), await grounds.started("abc", listed=True)
     await grounds.report("b", "c")
     _, battle = await cup.begin("W2-1")
-    await until(grounds.live)
+    await cup.until("W2-1", stream={"battle": battle, "url": f"/watch/{battle}", "watching": 0})
     before = await everything(grounds, cup, (None, BOSS, "c"))
     await host.end(battle, "red")
     assert (await cup.read("a"))["champion"] == "b"
