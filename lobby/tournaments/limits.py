@@ -20,13 +20,16 @@ async def check_making(db: Reader, cup: Cup, settings: CupSettings, now: float) 
         if len(held) >= settings.cups_organised:
             message = f"You may organise {settings.cups_organised} cups among friends at once."
             raise Refusal("too_many_organised", message, status=409)
-        return
-    if sum(view.state == "open" for view in held) >= settings.cups_open:
+    elif sum(view.state == "open" for view in held) >= settings.cups_open:
         message = f"You may have {settings.cups_open} cups open. Start or cancel one first."
         raise Refusal("too_many_open", message, status=409)
-    made = await shelf.made_since(db, organiser, now - _HOUR_S)
-    if len(made) >= settings.cups_per_hour:
-        message = f"You may make {settings.cups_per_hour} open cups an hour."
+    most, kind = {
+        "friends": (settings.cups_among_friends_per_hour, "cups among friends"),
+        "open": (settings.cups_per_hour, "open cups"),
+    }[cup.terms.preset]
+    made = await shelf.made_since(db, organiser, cup.terms.preset, now - _HOUR_S)
+    if len(made) >= most:
+        message = f"You may make {most} {kind} an hour."
         wait_s = math.ceil(min(made, default=now) + _HOUR_S - now)
         raise Refusal("too_many_made", message, status=429, headers={"Retry-After": str(wait_s)})
 

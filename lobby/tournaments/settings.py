@@ -46,6 +46,9 @@ class CupSettings(RelaySettings):
     cups_organised: int = Field(
         3, ge=0, description="How many cups among friends one player may organise at once."
     )
+    cups_among_friends_per_hour: int = Field(
+        60, ge=0, description="How many of those they may make in an hour, cancelled ones included."
+    )
     cups_played: int = Field(
         5, ge=0, description="How many cups among friends one player may play in at once."
     )

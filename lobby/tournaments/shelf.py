@@ -55,11 +55,11 @@ async def battles_of(db: Reader, cup_id: str) -> list[str]:
     return [row["battle"] for row in await db.all(sql, cup_id)]
 
 
-async def made_since(db: Reader, organiser: str, since: float) -> list[float]:
-    """When each of an organiser's recent `open` cups was made, oldest first."""
-    sql = """SELECT created_at FROM cups WHERE organiser = ? AND created_at > ? AND preset = 'open'
+async def made_since(db: Reader, organiser: str, preset: str, since: float) -> list[float]:
+    """When each of an organiser's recent cups of a preset was made, oldest first."""
+    sql = """SELECT created_at FROM cups WHERE organiser = ? AND created_at > ? AND preset = ?
              ORDER BY created_at"""
-    return [row["created_at"] for row in await db.all(sql, organiser, since)]
+    return [row["created_at"] for row in await db.all(sql, organiser, since, preset)]
 
 
 async def save(tx: Transaction, cup: Cup, public: View, announced: str) -> None:

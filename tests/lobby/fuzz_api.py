@@ -30,6 +30,7 @@ LIMITS = [
     "cups_played",
     "cups_open",
     "cups_per_hour",
+    "cups_among_friends_per_hour",
     "rooms_per_hour",
     "maps_per_player",
     "sign_ups_per_hour",

@@ -36,3 +36,10 @@ async def test_open_cups_are_made_and_entered_by_confirmed_players_only(grounds)
     for path, body in (("/api/cups", made), (f"{cup.path}/entries", {"accept_live": True})):
         answer = await grounds.call("POST", path, body, headers=headers)
         assert answer.refusal == (403, "not_confirmed")
+
+
+async def test_making_and_cancelling_cups_among_friends_cannot_fill_the_disk(open_grounds):
+    grounds = await open_grounds(cups_among_friends_per_hour=1)
+    await (await grounds.make(preset="friends")).post("cancel")
+    assert (await grounds.try_making(preset="friends")).refusal == (429, "too_many_made")
+    await grounds.make(preset="open")
