@@ -135,6 +135,11 @@ class Marshal:
         for standing in self._origin.standings():
             if standing.playing:
                 await self.began(standing.info)
+            # The crash may have come between a cup storing a stop and the relay hearing of it.
+            battle = standing.info.id
+            for cup, match in await shelf.fought_for(self._store, battle):
+                if any(game.stopped and game.battle == battle for game in cup.play(match).games):
+                    await self._origin.stop_live(battle)
 
     def _take_stock(self, cup: Cup, now: float) -> None:
         for match_id, play in cup.plays.items():

@@ -1,4 +1,5 @@
 import asyncio
+from unittest.mock import AsyncMock
 
 from lobby.operations import delete_cup
 from lobby.store import DATABASE_FILE, Store
@@ -168,3 +169,16 @@ async def test_a_cup_deleted_in_mid_series_keeps_its_game_and_closes_its_rooms(g
         return (await grounds.call("GET", f"/api/history?player={player}"))["games"]
 
     assert [game["winner"] for game in await until(history)] == ["blue"]
+
+
+async def test_a_stop_that_a_crash_kept_from_the_relay_is_made_at_the_restart(grounds):
+    host, cup = await grounds.connect_host(), await grounds.started("ab")
+    battle = await grounds.open_battle("a", "b")
+    await host.end(battle)
+    grounds.origin.stop_live = AsyncMock()
+    await cup.consent("a", False)
+    assert await grounds.live() == [battle]
+    await grounds.stop()
+    await grounds.start()
+    assert await grounds.live() == []
+    await cup.until("W1-1", winner="a")
