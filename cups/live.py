@@ -62,11 +62,11 @@ def is_secret(cup: Cup, battle: str, now: float) -> bool:
     return any(not game.is_public(now) for game in _games_of(cup, battle))
 
 
-def publish(cup: Cup, battle: str, now: float) -> None:
-    """A battle's stream has shown its end, or will show no more."""
+def publish(cup: Cup, battle: str, now: float, *, shown: bool = True) -> None:
+    """A battle's stream has `shown` its end, or never will."""
     for game in _games_of(cup, battle):
         if not game.is_public(now):
-            game.public_at = now
+            game.public_at, game.stopped = now, game.stopped or not shown
 
 
 def unveil(play: Play, now: float) -> list[str]:

@@ -48,7 +48,7 @@ class Game:
     """None until its stream has shown the end. No wall clock can tell that beforehand."""
     battle: str | None = None
     stopped: bool = False
-    """The cup stopped its stream, which closed its replay to all but its players."""
+    """It was not live to its end, or consent was taken back: only its players have a replay."""
 
     def is_public(self, now: float) -> bool:
         return self.public_at is not None and now >= self.public_at

@@ -68,10 +68,19 @@ class Queue:
     async def run(self) -> None:
         """Hold rounds while two or more wait, until cancelled."""
         while await self._joined.wait():
+            self._turn_away_fighters()
             await asyncio.gather(*(self._seat(*pair) for pair in self._take_pairs()))
             if len(self._waiters) < 2:
                 self._joined.clear()
             await asyncio.sleep(_ROUND_EVERY_S)
+
+    def _turn_away_fighters(self) -> None:
+        """Someone who has gone into a battle since queueing would leave their rival waiting."""
+        for player in list(self._waiters):
+            try:
+                self._rooms.require_free(player)
+            except Refusal as refusal:
+                self._waiters.pop(player).socket.refuse(refusal)
 
     def _take_pairs(self) -> list[list[_Waiter]]:
         settings, tickets = self._settings, [waiter.ticket for waiter in self._waiters.values()]

@@ -104,11 +104,12 @@ class Marshal:
         await reports.forget_before(transaction, now - self._settings.cup_kept_s)
 
     async def publish(self, transaction: Transaction, battle: str, public_at: float) -> None:
-        now = self._keeper.clock()
+        now, standing = self._keeper.clock(), self._origin.standing(battle)
+        shown = standing is not None and standing.delay_s is not None
         for cup, _ in await shelf.fought_for(transaction, battle):
             if live.is_secret(cup, battle, now):
                 async with self._keeper.changing(transaction, cup, clocks_first=False) as later:
-                    live.publish(cup, battle, later)
+                    live.publish(cup, battle, later, shown=shown)
 
     async def listed(self, battles: list[BattleInfo], player_id: str | None) -> list[BattleInfo]:
         now = self._keeper.clock()
@@ -135,11 +136,16 @@ class Marshal:
         for standing in self._origin.standings():
             if standing.playing:
                 await self.began(standing.info)
-            # The crash may have come between a cup storing a stop and the relay hearing of it.
-            battle = standing.info.id
-            for cup, match in await shelf.fought_for(self._store, battle):
-                if any(game.stopped and game.battle == battle for game in cup.play(match).games):
-                    await self._origin.stop_live(battle)
+            if standing.delay_s is not None and await self._was_stopped(standing.info.id):
+                await self._origin.stop_live(standing.info.id)
+
+    async def _was_stopped(self, battle: str) -> bool:
+        """A crash may come between a cup storing a stop and the relay hearing of it."""
+        return any(
+            game.stopped and game.battle == battle
+            for cup, match in await shelf.fought_for(self._store, battle)
+            for game in cup.play(match).games
+        )
 
     def _take_stock(self, cup: Cup, now: float) -> None:
         for match_id, play in cup.plays.items():

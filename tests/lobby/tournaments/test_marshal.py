@@ -182,3 +182,17 @@ async def test_a_stop_that_a_crash_kept_from_the_relay_is_made_at_the_restart(gr
     await grounds.start()
     assert await grounds.live() == []
     await cup.until("W1-1", winner="a")
+
+
+async def test_a_queued_player_who_goes_into_a_battle_is_not_paired(grounds):
+    async def queue(player):
+        socket = await grounds.clients.socket(grounds, "/ws/queue")
+        await socket.send("hello", token=grounds.token(player))
+        await socket.next("queued")
+        return socket
+
+    await grounds.connect_host()
+    fighter = await queue("a")
+    await (await grounds.started("ab")).begin("W1-1")
+    await queue("z")
+    assert (await fighter.next("error", "matched")).get("code") == "in_battle"

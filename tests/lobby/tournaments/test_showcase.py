@@ -121,3 +121,26 @@ async def test_the_page_tells_of_a_late_match_and_of_each_way_to_end(calendar, g
         return "ran out of time" in await page(cup)
 
     await until(shows_the_end)
+
+
+async def test_a_game_that_is_not_live_waits_for_the_one_before_and_links_no_replay(grounds):
+    host, cup = await grounds.connect_host(), await grounds.started("abc")
+    _, first = await cup.begin("W1-2")
+    await host.end(first, "blue")
+    await grounds.call("PATCH", cup.path, {"live": False}, as_=BOSS)
+    await host.end(await grounds.muster([await cup.sit("W2-1", player) for player in "ab"]))
+    assert (await cup.match("W2-1"))["players"] == ["a", None]
+    assert (await grounds.call("GET", "/api/history?player=a"))["games"] == []
+
+    await grounds.origin.stop_live(first)
+    await cup.until("W2-1", winner="a")
+    games = [game for match in (await cup.read())["matches"] for game in match["games"]]
+    assert [game["replay_url"] for game in games] == [None, None]
+    assert (await cup.match("W2-1", "a"))["games"][0]["replay_url"]
+
+
+async def test_a_game_that_was_live_to_its_end_links_its_replay(grounds):
+    host, cup = await grounds.connect_host(), await grounds.started("ab")
+    battle = await grounds.open_battle("a", "b", 0.3)
+    await host.end(battle)
+    await cup.until("W1-1", games=[{"winner": "a", "replay_url": f"/watch/{battle}"}])
