@@ -18,7 +18,7 @@ GAUGES = {
     "tasks": ("tiltyard_tasks", 1),
     "file_handles": ("process_open_fds", 1),
 }
-FLAT = {"rss_mb": 0.05, "tasks": 0.2, "file_handles": 0.2}
+FLAT = {"rss_mb": 0.02, "tasks": 0.2, "file_handles": 0.2}
 """The growth that still counts as flat. Tasks and handles follow the crowd, which varies."""
 
 

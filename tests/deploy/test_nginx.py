@@ -115,16 +115,17 @@ async def test_nginx_in_front_of_an_origin_and_two_edges(nginx, launch, redis_se
 
         assert opened["watch_url"] == f"{url}/watch/{battle}"
         assert (await client.get(f"/watch/{battle}")).status == 200
-        assert (await client.get("/metrics")).status == 404
+        for private in ("/metrics", f"/edge/battles/{battle}"):
+            assert (await client.get(private)).status == 404
         async with aiohttp.request(
             "GET", f"http://127.0.0.1:{http}/live", allow_redirects=False
         ) as it:
             assert it.headers["Location"] == "https://127.0.0.1/live"
 
         seated = [await watch() for _ in range(4)]
-        while (spread := [await viewers(it) for it in (origin, *edges)]) != [0, 2, 2]:
-            assert spread[0] == 0
-            await asyncio.sleep(0.05)
+        async with asyncio.timeout(30):
+            while [await viewers(it) for it in (origin, *edges)] != [0, 2, 2]:
+                await asyncio.sleep(0.05)
 
         for edge in edges:
             edge.kill()

@@ -1,0 +1,108 @@
+"""Each command, at a small size, against the real server.
+
+Only what no slowness can cause is asserted: on a busy machine a frame may well be late.
+"""
+
+import dataclasses
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from loadtest.rig.crowd import Crowd
+from loadtest.rig.standard import Load
+from loadtest.rig.trial import staged
+
+SMALL = "--battles 2 --spectators 4"
+long = pytest.mark.skipif(not os.environ.get("LONG_TESTS"), reason="set LONG_TESTS=1 to run it")
+
+
+@pytest.fixture
+def loadtest(tmp_path):
+    def run(command):
+        done = subprocess.run(
+            [sys.executable, "-m", "loadtest", *command.split(), "--json"],
+            env=os.environ | {"TMPDIR": str(tmp_path)},
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == ("FAULT" in done.stderr), done.stderr
+        assert not list(tmp_path.glob("tiltyard-*"))
+        return json.loads(done.stdout)
+
+    return run
+
+
+def assert_sound(figures):
+    assert figures["delivered"] > 0
+    assert [figures[name] for name in ("early", "repeated", "leaked", "wrong")] == [0] * 4
+
+
+async def test_a_real_server_passes_the_audit_of_its_own_delay_and_fails_a_longer_ones():
+    async with staged(Load(battles=2, spectators=4), delay_s=1) as stage:
+        trial = await stage.run(Crowd(stage.server.port, stage.audience()), seconds=1)
+
+    assert_sound(trial.figures(stage.audit(trial)))
+    assert dataclasses.replace(stage, delay_s=60).audit(trial).faults()["early"] > 0
+
+
+def test_players(loadtest):
+    figures = loadtest(f"players {SMALL} --churn 4 --seconds 1")
+
+    assert_sound(figures)
+    assert all(figures[name]["p50"] is not None for name in ("command_ms", "frame_ms", "echo_ms"))
+
+
+def test_seek(loadtest):
+    figures = loadtest("seek --minutes 1 --jumps 3")
+
+    assert (figures["jumps"], figures["wrong"], figures["early"]) == (6, 0, 0)
+
+
+@long
+def test_fanout(loadtest):
+    assert_sound(loadtest(f"fanout {SMALL} --seconds 1"))
+
+
+@long
+def test_join(loadtest):
+    figures = loadtest(f"join {SMALL} --joiners 10 --waves 1")
+
+    assert_sound(figures)
+    assert figures["joined"] == 10
+
+
+@long
+def test_compare(loadtest, needs):
+    needs("cc"), needs("npm")
+    figures = loadtest(f"compare {SMALL} --rounds 1 --seconds 2")
+
+    assert {server: it["delivered"] for server, it in figures.items()} == dict.fromkeys(
+        ("tiltyard", "bun", "bun_floor", "websockets"), 1
+    )
+
+
+@long
+def test_stall(loadtest, needs):
+    needs("ss")
+    figures = loadtest("stall --stalled 20 --seconds 8")
+
+    assert_sound(figures["with"])
+    assert figures["with"]["kernel_mb"] > figures["without"]["kernel_mb"]
+
+
+@long
+def test_scale(loadtest):
+    ratios = loadtest("scale --seconds 2 --minutes 1")["ratio"]
+
+    assert ratios["log_mb"] > 5
+
+
+@long
+def test_chaos(loadtest):
+    figures = loadtest("chaos --kills 4 --spectators 10")
+
+    assert [figures[name] for name in ("kills", "lost", "early", "leaked")] == [4, 0, 0, 0]
+    assert figures["games"] >= 6
