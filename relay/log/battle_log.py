@@ -25,6 +25,7 @@ class BattleLog:
     def __init__(self, files: LogFiles, disk: Disk, index: Index | None = None) -> None:
         self.index = Index() if index is None else index
         self.lost = False
+        self._removed = False
         self._files = files
         self._disk = disk
         if index is None:
@@ -39,11 +40,11 @@ class BattleLog:
         self._append(records.describe(chunk, at), records.encode_chunk(chunk, at))
 
     async def stored(self, patience_s: float, *, durably: bool = True) -> bool:
-        """Wait for all that was added. False if the disk is too slow to say."""
-        return await _done(self._submit(self._files.sync if durably else lambda: None), patience_s)
+        """Wait for all that was added. False if a restart might still lose it."""
+        return await self._done(self._files.sync if durably else lambda: None, patience_s)
 
     async def mark_stopped(self, patience_s: float) -> bool:
-        return await _done(self._submit(self._files.mark_stopped), patience_s)
+        return await self._done(self._files.mark_stopped, patience_s)
 
     async def finish(self) -> None:
         await asyncio.shield(asyncio.wrap_future(self._submit(self._files.finish)))
@@ -82,9 +83,12 @@ class BattleLog:
             return
         if self._disk.overloaded:
             self._give_up("the disk is too slow")
-            self._disk.submit(self._remove)
-        else:
-            self._submit(partial(self._files.append, record), len(record))
+        self._submit(partial(self._files.append, record), len(record))
+
+    async def _done(self, job: Callable[[], None], patience_s: float) -> bool:
+        """A lost log is as safe as a whole one, once no restart can find it."""
+        done, _ = await asyncio.wait([asyncio.wrap_future(self._submit(job))], timeout=patience_s)
+        return bool(done) and (self._removed or not self.lost)
 
     def _submit(self, job: Callable[[], None], size: int = 0) -> Future[None]:
         def guarded() -> None:
@@ -93,6 +97,7 @@ class BattleLog:
                     job()
             except OSError as error:
                 self._give_up(error.strerror or "the write failed")
+            if self.lost and not self._removed:
                 self._remove()
 
         return self._disk.submit(guarded, size)
@@ -107,8 +112,4 @@ class BattleLog:
             self._files.close()
         with contextlib.suppress(OSError):
             self._files.remove()
-
-
-async def _done(job: Future[None], patience_s: float) -> bool:
-    done, _ = await asyncio.wait([asyncio.wrap_future(job)], timeout=patience_s)
-    return bool(done)
+            self._removed = True

@@ -114,3 +114,17 @@ async def test_a_slow_disk_costs_the_replay_and_not_the_stream(clients, server, 
         finally:
             unstuck.set()
     assert "REPLAY LOST: the disk is too slow" in caplog.text
+
+
+async def test_a_stop_is_not_acknowledged_while_a_restart_would_undo_it(server, host):
+    battle, read_only = await host.open(600), OSError(errno.EROFS, "Read-only file system")
+    with (
+        mock.patch.object(LogFiles, "mark_stopped", side_effect=read_only),
+        mock.patch.object(LogFiles, "remove", side_effect=read_only),
+    ):
+        await host.send("stop_live", battle=battle)
+        await host.next("error", code="not_stored")
+    assert not server.origin.standing(battle).on_air
+    await host.send("stop_live", battle=battle)
+    await host.next("live_stopped")
+    assert list((server.data / "battles").iterdir()) == []
