@@ -10,10 +10,11 @@ import orjson
 from aiohttp import web
 
 from relay import metrics
-from relay.battle.battle import Battle, over
+from relay.battle.battle import Battle
 from relay.battle.battles import Battles
 from relay.battle.listener import Listener
 from relay.battle.programme import Programme
+from relay.battle.refusals import over
 from relay.battle.renderers import Renderers
 from relay.battle.terms import BattleInfo, Terms
 from relay.edge import Uplink

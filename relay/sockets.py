@@ -59,8 +59,21 @@ async def accept_socket(
     return Socket(response, transport, request.app[OPEN_SOCKETS])
 
 
+def limit_kernel_buffers(transport: asyncio.Transport, stall_timeout_s: float) -> None:
+    """Left alone, the kernel holds megabytes for each reader who has stalled or vanished."""
+    raw = transport.get_extra_info("socket")
+    options = [
+        (socket.IPPROTO_TCP, "TCP_NOTSENT_LOWAT", 16_384),
+        (socket.IPPROTO_TCP, "TCP_USER_TIMEOUT", int(stall_timeout_s * 2000)),
+        (socket.SOL_SOCKET, "SO_SNDBUF", 49_152),
+    ]
+    for level, name, value in options:
+        with contextlib.suppress(AttributeError, OSError):  # not every system has each
+            raw.setsockopt(level, getattr(socket, name), value)
+
+
 class Socket:
-    __slots__ = ("_abort", "_peers", "_response", "closed", "left_cleanly", "transport")
+    __slots__ = ("_abort", "_peers", "_response", "battle", "closed", "left_cleanly", "transport")
 
     def __init__(
         self,
@@ -69,6 +82,8 @@ class Socket:
         peers: set["Socket"],
     ) -> None:
         self.transport = transport
+        self.battle: str | None = None
+        """If it serves only one, its refusals name it."""
         self.closed = False
         self.left_cleanly = False
         self._response = response
@@ -80,18 +95,6 @@ class Socket:
     def backlog(self) -> int:
         """Bytes that the kernel has not taken yet."""
         return self.transport.get_write_buffer_size()
-
-    def limit_kernel_buffers(self, stall_timeout_s: float) -> None:
-        """Left alone, the kernel holds megabytes for each reader who has stalled or vanished."""
-        raw = self.transport.get_extra_info("socket")
-        options = [
-            (socket.IPPROTO_TCP, "TCP_NOTSENT_LOWAT", 16_384),
-            (socket.IPPROTO_TCP, "TCP_USER_TIMEOUT", int(stall_timeout_s * 2000)),
-            (socket.SOL_SOCKET, "SO_SNDBUF", 49_152),
-        ]
-        for level, name, value in options:
-            with contextlib.suppress(AttributeError, OSError):  # not every system has each
-                raw.setsockopt(level, getattr(socket, name), value)
 
     def write(self, *frames: bytes) -> None:
         """Send ready WebSocket frames. A reader who is hopelessly behind is cut off."""
@@ -111,8 +114,11 @@ class Socket:
             self.closed = True
             self._abort = asyncio.get_running_loop().call_later(_CLOSE_TIMEOUT_S, self.cut)
 
+    def tell(self, refusal: Refusal) -> None:
+        self.send(refusal.as_message(battle=self.battle) if self.battle else refusal.as_message())
+
     def refuse(self, refusal: Refusal, code: Close | None = None) -> None:
-        self.send(refusal.as_message())
+        self.tell(refusal)
         self.close(code or refusal.close_code)
 
     def cut(self) -> None:

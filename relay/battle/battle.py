@@ -1,18 +1,20 @@
 """One battle: played, then ended, then revealed."""
 
 import asyncio
+import logging
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-import orjson
 from pydantic import BaseModel
 
 from delay_buffer import Line, lines
 from relay.battle.airing import Airing
+from relay.battle.checks import checked_json, offered_delay
 from relay.battle.intake import Intake
 from relay.battle.listener import Listener
+from relay.battle.refusals import over
 from relay.battle.stream import RingBudget
 from relay.battle.terms import BattleInfo, Result
 from relay.log import BattleLog
@@ -20,9 +22,10 @@ from relay.refusal import Refusal
 from relay.settings import RelaySettings
 from tiltyard.messages import CalledOff, Presence, Side
 
+logger = logging.getLogger(__name__)
+
 SIDES: tuple[Side, Side] = ("blue", "red")
 DISK_PATIENCE_S = 5
-MAX_NOTE_BYTES = 500_000
 
 
 class HostLink(Protocol):
@@ -207,35 +210,16 @@ class Battle:
         for timer in self._timers.values():
             timer.cancel()
         self._timers.clear()
-        if self.intake:
-            self.intake.seal()
-            self.intake = None
-
-
-def offered_delay(delay_s: float, settings: RelaySettings) -> float:
-    if delay_s not in settings.delays_s:
-        offered = ", ".join(f"{offer:g}" for offer in settings.delays_s)
-        raise Refusal("bad_delay", f"delay_s must be one of {offered}, not {delay_s:g}.")
-    return settings.delays_s[settings.delays_s.index(delay_s)]
-
-
-def checked_json(value: dict[Any, Any], name: str) -> dict[str, Any]:
-    """Refuse what was read but could not be stored or sent on."""
-    try:
-        size = len(orjson.dumps([[[value]]]))  # with the depth that messages add around it
-    except orjson.JSONEncodeError:
-        raise Refusal("bad_message", f"{name} is nested too deeply.") from None
-    if size > MAX_NOTE_BYTES:
-        raise Refusal("too_large", f"{name} may take {MAX_NOTE_BYTES} bytes.")
-    return value
-
-
-def over() -> Refusal:
-    return Refusal("battle_over", "This battle has ended.", 409)
+        intake, self.intake = self.intake, None
+        try:
+            if intake:
+                intake.seal()
+        except Exception:  # it costs the last frames, and must not cost the result
+            logger.exception("A battle failed", extra={"battle": self.info.id})
 
 
 def _not_stored(what: str) -> Refusal:
-    return Refusal("not_stored", f"The {what} holds, but the disk is slow: send it again.", 503)
+    return Refusal("not_stored", f"The {what} holds, but is not on disk yet: send it again.", 503)
 
 
 def _for_player(line: bytes) -> bytes:

@@ -9,10 +9,11 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 
 from relay.battle import restoring
-from relay.battle.battle import Battle, Grounds, checked_json, offered_delay
+from relay.battle.battle import Battle, Grounds
+from relay.battle.checks import checked_json
 from relay.battle.stream import RingBudget
 from relay.battle.terms import BattleInfo, Terms
-from relay.log import LogError, LogFolder
+from relay.log import Disk, LogError, LogFolder, Refs
 from relay.refusal import Refusal
 from relay.settings import MB, RelaySettings
 from relay.tasks import Tasks
@@ -34,7 +35,9 @@ class Battles:
         """A cache, least recently used first."""
         self.draining = False
         self._settings = settings
-        self._logs = LogFolder(settings.data / "battles")
+        self._disk = Disk()
+        self._logs = LogFolder(settings.data / "battles", self._disk)
+        self._refs = Refs(settings.data / "refs", self._disk)
         self._loading: dict[str, asyncio.Task[None]] = {}
         self._phases = (count * _GOLDEN_RATIO % 1 for count in itertools.count())
         self._tasks = Tasks()
@@ -69,6 +72,8 @@ class Battles:
         note = checked_json({"kind": "open", **info.model_dump()}, "map, players and manifest")
         battle = Battle(info, self._logs.create(info.id), self.grounds)
         battle.log.add_note(note)
+        if ref is not None:
+            self._refs.remember(info.game, ref, info.id)
         if delay_s is not None:
             battle.airing.begin(delay_s, self.grounds.budget, battle.reveal_if_due)
         battle.play(next(self._phases))
@@ -77,15 +82,15 @@ class Battles:
         self._tasks.start(self._see_through(battle))
         return battle
 
-    def delay_on_offer(self, delay_s: float | None) -> float:
-        settings = self._settings
-        return settings.default_delay_s if delay_s is None else offered_delay(delay_s, settings)
-
-    def with_ref(self, game: str, ref: str) -> Battle | None:
+    async def with_ref(self, game: str, ref: str) -> Battle | None:
+        """The battle that a host gave this name, for as long as its log is kept."""
+        id_ = await self._refs.recall(game, ref)
+        found = await self.find(id_) if id_ else None
+        # Last, and with no wait after it: one just opened is not on disk yet.
         for battle in self.active.values():
             if battle.info.ref == ref and battle.info.game == game:
                 return battle
-        return None
+        return found
 
     def held(self, battle: str) -> Battle | None:
         return self.active.get(battle) or self.finished.get(battle)
@@ -140,6 +145,7 @@ class Battles:
         older_than = time.time() - self._settings.replay_days * 86_400
         for battle in await self._logs.sweep(older_than, self._settings.replay_disk_mb * MB):
             self.finished.pop(battle, None)
+        await self._refs.sweep(older_than)
 
     async def close(self) -> None:
         await self._tasks.cancel()
@@ -147,7 +153,7 @@ class Battles:
             battle.halt()
             battle.airing.close()
             battle.log.close()
-        await self._logs.flush()
+        await self._disk.flush()
 
     async def _see_through(self, battle: Battle) -> None:
         """Tell the listener each stage in turn. After a crash, this runs again from the top."""

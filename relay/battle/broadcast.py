@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 from delay_buffer import Chunk, Line, Ring
+from relay.battle.refusals import stopped
 from relay.battle.terms import BattleInfo
 from relay.refusal import Refusal
 from tiltyard.messages import Side, View
@@ -165,7 +166,3 @@ class Broadcast:
         # Even the time of the newest frame would tell of a hidden move.
         t = chunk.parts["public"].t
         return replace(chunk.only("public"), start_t=min(chunk.start_t, t), t=t)
-
-
-def stopped() -> Refusal:
-    return Refusal("stopped", "This stream was stopped.", 410)

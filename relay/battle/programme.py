@@ -7,7 +7,8 @@ from aiohttp import web
 
 from relay.battle.airing import Airing
 from relay.battle.battles import Battles
-from relay.battle.broadcast import Broadcast, stopped
+from relay.battle.broadcast import Broadcast
+from relay.battle.refusals import stopped, unknown_battle
 from relay.battle.renderers import Renderers
 from relay.battle.seats import HERE
 from relay.callers import is_allowed_origin
@@ -82,7 +83,3 @@ class Programme:
         battle = self._battles.held(broadcast.info.id)
         airings = battle.airings if battle else ()
         return next((airing for airing in airings if airing.broadcast is broadcast), None)
-
-
-def unknown_battle() -> Refusal:
-    return Refusal("unknown_battle", "There is no battle with that id.", 404)

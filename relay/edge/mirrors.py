@@ -14,8 +14,8 @@ from aiohttp import web
 from redis import RedisError
 from redis.asyncio import Redis
 
-from relay.battle.broadcast import Broadcast, stopped
-from relay.battle.programme import unknown_battle
+from relay.battle.broadcast import Broadcast
+from relay.battle.refusals import stopped, unknown_battle
 from relay.callers import is_allowed_origin
 from relay.edge import channel
 from relay.edge.leases import Leases

@@ -1,5 +1,6 @@
 """What each message of a host does."""
 
+import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from typing import Any
@@ -7,10 +8,11 @@ from typing import Any
 from pydantic import BaseModel
 
 from relay import metrics
-from relay.battle.battle import Battle, over
+from relay.battle.battle import Battle
 from relay.battle.battles import Battles
-from relay.battle.programme import unknown_battle
+from relay.battle.checks import offered_delay
 from relay.battle.terms import Terms
+from relay.ingest.custody import Custody
 from relay.ingest.reading import read_control
 from relay.refusal import Refusal
 from relay.sockets import Socket, parse_message
@@ -42,7 +44,9 @@ class HostConnection:
         self._battles = battles
         self._base_url = base_url
         self._on_room_freed = on_room_freed
-        self._own: dict[str, Battle] = {}
+        self._custody = Custody(self.game, battles)
+        self._own = self._custody.own
+        self._opening = asyncio.Lock()
         self._answers = Tasks()
 
     @property
@@ -77,11 +81,11 @@ class HostConnection:
                 raise Refusal("too_fast", f"{_MAX_OWED_ANSWERS} answers are still owed.")
             elif answer := self._control(read_control(message)):
                 self._answers.start(self._send_when_ready(answer, message))
-        except Refusal as refusal:
-            self._refuse(refusal, message)
+        except Exception as error:
+            self._refuse(error, message)
 
     def _take_frame(self, frame: dict[str, Any]) -> None:
-        battle = self._owned(frame.get("battle"))
+        battle = self._custody.owned(frame.get("battle"))
         try:
             battle.take_frame(frame)
         except Refusal:
@@ -91,63 +95,71 @@ class HostConnection:
             battle.call_off(None, "server_error")
 
     def _control(self, message: messages.FromHost) -> Answer | None:
-        listener = self._battles.grounds.listener
+        custody, listener = self._custody, self._battles.grounds.listener
         match message:
             case messages.Open():
-                return self._opened(self._open(message), message.ref)
+                return self._opened(message)
             case messages.Delay(battle=id_):
-                battle = self._opened_here(id_)
+                battle = custody.steerable(custody.owned(id_))
                 battle.set_delay(message.delay_s)
                 return _once_stored(battle, messages.Delayed(battle=id_, delay_s=message.delay_s))
             case messages.StopLive(battle=id_):
                 if held := self._battles.held(id_):
-                    self._check_may_stop(held).stop_live()
+                    custody.steerable(held).stop_live()
                 return self._stopped(id_)
             case messages.End(battle=id_):
                 if (held := self._battles.held(id_)) and held.result is None:
-                    self._claimable(held).end(message.winner, message.reason)
+                    custody.claimable(held).end(message.winner, message.reason)
                 return self._recorded(message)
             case messages.Resume(battle=id_):
-                self.send(messages.Resumed(battle=id_, t=self._resume(self._playing(id_))))
+                if (held := self._battles.held(id_)) is None:
+                    return self._resumed_from_disk(id_)
+                self.send(self._resume(held))
             case messages.Started(battle=id_):
-                self._owned(id_).started(message.join)
+                custody.owned(id_).started(message.join)
             case messages.Reject(battle=id_):
-                self._owned(id_)
+                custody.owned(id_)
                 listener.rejected(id_, message.side, message.code, message.message)
             case messages.Activity(battle=id_):
-                self._owned(id_)
+                custody.owned(id_)
                 listener.activity(id_, message.side)
             case _:
                 raise Refusal("bad_message", "hello comes once, as the first message.")
         return None
 
-    def _open(self, message: messages.Open) -> Battle:
-        if battle := self._battles.with_ref(self.game, message.ref):
-            if battle.info.players != message.players:
-                raise Refusal("ref_in_use", "That ref names a battle between other players.")
-            if battle.result is None and battle.host is not self:
-                self._resume(battle)
-            return battle
-        terms = Terms(
-            game=self.game,
-            players=message.players,
-            map=message.map,
-            delay_s=self._battles.delay_on_offer(message.delay_s) if message.live else None,
-            follows=message.follows,
-        )
-        battle = self._battles.create(terms, self.manifest, message.ref)
-        self._resume(battle)
+    def _resume(self, battle: Battle) -> messages.Resumed:
+        self._own[battle.info.id] = self._custody.playing(battle)
+        return messages.Resumed(battle=battle.info.id, t=battle.attach(self))
+
+    async def _resumed_from_disk(self, id_: str) -> messages.Resumed:
+        """Always a refusal: the disk tells a battle that is over from one that never was."""
+        return self._resume(await self._custody.found(id_))
+
+    async def _open(self, message: messages.Open) -> Battle:
+        async with self._opening:  # in the order asked, for the cap on live matches
+            battle = await self._battles.with_ref(self.game, message.ref)
+        players = message.players
+        if battle is None:
+            terms = Terms(
+                game=self.game,
+                players=players,
+                map=message.map,
+                delay_s=offered_delay(message.delay_s, self._settings) if message.live else None,
+                follows=message.follows,
+            )
+            battle = self._battles.create(terms, self.manifest, message.ref)
+        elif _ids(battle.info.players) != _ids(players):
+            raise Refusal("ref_in_use", "That ref names a battle between other players.")
+        if battle.result is None and battle.host is not self:
+            self._resume(battle)
         return battle
 
-    def _resume(self, battle: Battle) -> float:
-        self._own[battle.info.id] = battle
-        return battle.attach(self)
-
-    async def _opened(self, battle: Battle, ref: str) -> messages.Opened:
+    async def _opened(self, message: messages.Open) -> messages.Opened:
+        battle = await self._open(message)
         await battle.log.stored(1, durably=False)
         id_, live = battle.info.id, battle.airing.live
         return messages.Opened(
-            ref=ref,
+            ref=message.ref,
             battle=id_,
             live=live,
             watch_url=f"{self._base_url}/watch/{id_}" if live else None,
@@ -155,13 +167,13 @@ class HostConnection:
         )
 
     async def _stopped(self, id_: str) -> messages.LiveStopped:
-        battle = self._check_may_stop(await self._any(id_))
+        battle = self._custody.steerable(await self._custody.found(id_))
         battle.stop_live()
         await battle.stop_stored()
         return messages.LiveStopped(battle=id_)
 
     async def _recorded(self, end: messages.End) -> messages.Recorded:
-        battle = await self._any(end.battle)
+        battle = await self._custody.found(end.battle)
         assert battle.result
         if battle.result.winner != end.winner:
             winner, reason = battle.result.winner or "nobody", battle.result.reason
@@ -169,52 +181,19 @@ class HostConnection:
         await battle.recorded.wait()
         return messages.Recorded(battle=end.battle)
 
-    # Which battles are this host's to touch
-
-    async def _any(self, id_: str) -> Battle:
-        return self._of_this_game(await self._battles.find(id_))
-
-    def _of_this_game(self, battle: Battle | None) -> Battle:
-        if battle is None:
-            raise unknown_battle()
-        if battle.info.game != self.game:
-            raise Refusal("not_your_battle", "That battle is of another game.")
-        return battle
-
-    def _playing(self, id_: object) -> Battle:
-        battle = self._of_this_game(self._battles.held(id_) if isinstance(id_, str) else None)
-        if battle.result:
-            raise over()
-        return battle
-
-    def _owned(self, id_: object) -> Battle:
-        if isinstance(id_, str) and id_ in self._own:
-            return self._own[id_]
-        self._playing(id_)
-        raise _resume_first()
-
-    def _claimable(self, battle: Battle) -> Battle:
-        if self._of_this_game(battle).host not in (None, self):
-            raise _resume_first()
-        return battle
-
-    def _opened_here(self, id_: str) -> Battle:
-        return self._check_may_stop(self._owned(id_))
-
-    def _check_may_stop(self, battle: Battle) -> Battle:
-        if self._claimable(battle).info.ref is None:
-            raise Refusal("not_your_battle", "In a room's battle, the players decide the stream.")
-        return battle
-
     # Answers
 
     async def _send_when_ready(self, answer: Answer, message: dict[str, Any]) -> None:
         try:
             self.send(await answer)
-        except Refusal as refusal:
-            self._refuse(refusal, message)
+        except Exception as error:
+            self._refuse(error, message)
 
-    def _refuse(self, refusal: Refusal, message: dict[str, Any]) -> None:
+    def _refuse(self, error: Exception, message: dict[str, Any]) -> None:
+        """A fault of ours costs one message, not the connection with all of its battles."""
+        if not isinstance(error, Refusal):
+            logger.error("A host's message failed", exc_info=error)
+            error = Refusal("server_error", "The server failed; see its log.")
         about = {
             name: message[name][:200]
             for name in ("battle", "ref")
@@ -226,7 +205,7 @@ class HostConnection:
                 about["t"] = message["t"]
             if (battle := self._own.get(about.get("battle", ""))) and battle.intake:
                 battle.intake.needs_key = True
-        self.send(refusal.as_message(**about))
+        self.send(error.as_message(**about))
 
 
 async def _once_stored(battle: Battle, answer: BaseModel) -> BaseModel:
@@ -234,5 +213,5 @@ async def _once_stored(battle: Battle, answer: BaseModel) -> BaseModel:
     return answer
 
 
-def _resume_first() -> Refusal:
-    return Refusal("not_your_battle", "This connection does not have that battle: resume it first.")
+def _ids(players: messages.Players) -> tuple[str, str]:
+    return players.blue.id, players.red.id

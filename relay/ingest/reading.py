@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from relay.battle.checks import checked_json
 from relay.callers import is_secret
 from relay.refusal import Refusal
 from relay.sockets import parse_message
@@ -29,6 +30,7 @@ def read_hello(raw: bytes, host_key: str) -> Hello:
         raise Refusal("wrong_key", "That is not this server's host key.", 401)
     if message.get("protocol", PROTOCOL) != PROTOCOL:
         raise Refusal("wrong_protocol", f"This server speaks protocol {PROTOCOL}.")
+    checked_json({"manifest": message.get("manifest")}, "manifest")
     try:
         return Hello.model_validate(message)
     except ValidationError as error:

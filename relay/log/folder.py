@@ -24,10 +24,10 @@ class StoredLog:
 
 
 class LogFolder:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, disk: Disk) -> None:
         path.mkdir(parents=True, exist_ok=True)
         self.path = path
-        self._disk = Disk()
+        self._disk = disk
 
     def create(self, battle: str) -> BattleLog:
         return BattleLog(LogFiles(self.path, battle), self._disk)
@@ -60,9 +60,6 @@ class LogFolder:
     async def sweep(self, older_than: float, max_bytes: float) -> list[str]:
         """Remove finished logs by age, then the oldest while the folder is too large."""
         return await asyncio.to_thread(self._sweep, older_than, max_bytes)
-
-    async def flush(self) -> None:
-        await self._disk.flush()
 
     def _open(self, files: LogFiles, to_continue: bool) -> StoredLog | None:
         try:

@@ -13,6 +13,7 @@ from relay.battle.broadcast import Broadcast
 from relay.callers import SETTINGS
 from relay.log import LogError
 from relay.refusal import Refusal
+from relay.sockets import limit_kernel_buffers
 
 
 async def send_recording(request: web.Request, broadcast: Broadcast) -> web.StreamResponse:
@@ -35,6 +36,9 @@ async def send_recording(request: web.Request, broadcast: Broadcast) -> web.Stre
     response = web.StreamResponse()
     response.content_type = "application/gzip"
     response.headers["Content-Disposition"] = f'attachment; filename="{info.id}-{view}.jsonl.gz"'
+    stall_timeout_s = request.app[SETTINGS].stall_timeout_s
+    if request.transport:
+        limit_kernel_buffers(request.transport, stall_timeout_s)
     await response.prepare(request)
     # One gzip member, not the chunks' own: Chromium drops every member after the first.
     packer = zlib_ng.compressobj(wbits=31)
@@ -43,7 +47,7 @@ async def send_recording(request: web.Request, broadcast: Broadcast) -> web.Stre
         return b"".join(packer.compress(unpack(chunk.parts[view].wire)) for chunk in chunks)
 
     async def write(data: bytes) -> None:
-        async with asyncio.timeout(request.app[SETTINGS].stall_timeout_s):
+        async with asyncio.timeout(stall_timeout_s):
             await response.write(data)
 
     try:

@@ -8,13 +8,14 @@ from aiohttp import web
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from relay import metrics
-from relay.battle.broadcast import Broadcast, stopped
+from relay.battle.broadcast import Broadcast
+from relay.battle.refusals import stopped
 from relay.battle.source import Source
 from relay.callers import public_address
 from relay.rate import RateLimit
 from relay.refusal import Close, Refusal
 from relay.settings import RelaySettings
-from relay.sockets import Socket, accept_socket, parse_message
+from relay.sockets import Socket, accept_socket, limit_kernel_buffers, parse_message
 from relay.watch import notices
 from relay.watch.audience import Audience
 from relay.watch.pages import Pages
@@ -57,6 +58,7 @@ class Gallery:
     async def _serve(self, request: web.Request) -> web.StreamResponse:
         # No heartbeat: we write to every spectator anyway, and a write finds out who has vanished.
         socket = await accept_socket(request, MAX_MESSAGE_BYTES, heartbeat_s=None)
+        socket.battle = request.match_info["battle"][:200]
         self._present += 1
         try:
             await self._admit(socket, request)
@@ -107,7 +109,7 @@ class Gallery:
     def _greet(self, spectator: Spectator, broadcast: Broadcast, query: _Query) -> None:
         if broadcast.status.stopped:  # while an edge was asking for the seat
             raise stopped()
-        spectator.socket.limit_kernel_buffers(self._settings.stall_timeout_s)
+        limit_kernel_buffers(spectator.socket.transport, self._settings.stall_timeout_s)
         spectator.socket.write(
             notices.hello(
                 broadcast, spectator.view, self._source.renderer_url(broadcast.info.game)
@@ -128,7 +130,7 @@ class Gallery:
                 _obey(spectator, broadcast, parse_message(raw))
             except Refusal as refusal:
                 if socket.backlog <= BACKED_UP_BYTES:
-                    socket.send(refusal.as_message())
+                    socket.tell(refusal)
 
 
 def _obey(spectator: Spectator, broadcast: Broadcast, raw: dict[str, object]) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from unittest import mock
 
 import pytest
 
@@ -18,6 +19,7 @@ from tests.relay.clients import PLAYERS, eventually, unit
         ({"protocol": 2}, "wrong_protocol"),
         ({"type": "open"}, "hello_first"),
         ({"capacity": -1}, "bad_message"),
+        ({"manifest": {"tiles": "x" * 600_000}}, "too_large"),
     ],
 )
 async def test_a_bad_greeting_is_refused_by_name(clients, server, change, code):
@@ -64,6 +66,7 @@ async def test_a_bad_frame_costs_a_keyframe_and_no_other_battle_notices(clients,
         ({"players": PLAYERS | {"red": {"id": 7}}}, "bad_message", "players.red.id"),
         ({"map": {"width": -1}}, "bad_message", "map.width"),
         ({"map": {"deep": json.loads("[" * 300 + "]" * 300)}}, "bad_message", "nested"),
+        ({"map": {"deep": json.loads("[" * 100 + "]" * 100)}}, "bad_message", "100 deep"),
         ({"map": {"tiles": "x" * 600_000}}, "too_large", "500000"),
     ],
 )
@@ -79,6 +82,40 @@ async def test_a_repeated_ref_gives_the_same_battle(clients, server, host):
     assert await (await clients.host(server)).open(1, ref="final") == battle
     await host.send("open", ref="final", players=PLAYERS | {"red": {"id": "other"}})
     await host.next("error", code="ref_in_use")
+    renamed = PLAYERS | {"red": {"id": "r", "name": "Renamed"}}
+    assert await host.open(1, ref="final", players=renamed) == battle
+
+
+async def test_a_finished_battle_keeps_its_ref_and_cannot_be_resumed(clients, server, host):
+    battle = await host.open(0, ref="final")
+    await host.end(battle)
+    await eventually(lambda: not server.origin.standings())
+    assert await host.open(0, ref="final") == battle
+    await server.stop()
+    host = await clients.host(await server.start())
+    await host.send("resume", battle=battle)
+    await host.next("error", code="battle_over", battle=battle)
+    assert await host.open(0, ref="final") == battle
+    assert await (await clients.host(server, game="other")).open(0, ref="final") != battle
+
+
+async def test_opens_sent_together_keep_their_order(clients, serve):
+    host = await clients.host(await serve(max_live=5))
+    for n in (0, *range(10)):
+        await host.send("open", ref=f"r{n}", players=PLAYERS)
+    answers = [await host.next("opened", ref=f"r{n}") for n in (0, *range(10))]
+    assert [answer["live"] for answer in answers] == [True] * 6 + [False] * 5
+    assert answers[0]["battle"] == answers[1]["battle"]
+
+
+async def test_a_fault_of_the_servers_costs_no_connection_and_no_result(server, host):
+    battle = await host.open(0)
+    with mock.patch.object(Listener, "activity", side_effect=KeyError):
+        server.origin.listener = Listener()
+        await host.send("activity", battle=battle, side="blue")
+        await host.next("error", code="server_error", battle=battle)
+    with mock.patch("relay.battle.intake.Intake.seal", side_effect=KeyError):
+        await host.end(battle)
 
 
 async def test_only_its_own_host_touches_a_battle(clients, server, host):

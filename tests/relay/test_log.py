@@ -90,12 +90,15 @@ async def test_replays_are_removed_by_age_and_then_by_disk_use(clients, serve, t
         (folder / f"{name}.log").write_bytes(SAMPLE)
         os.utime(folder / f"{name}.log", (0, time.time() - age_days * 86_400))
     (folder / "ancient.stopped").touch()
+    (ref := folder.with_name("refs") / "ancient").parent.mkdir()
+    ref.write_text("ancient")
+    os.utime(ref, (0, 0))
 
     def names():
         return {path.stem for path in folder.iterdir()}
 
     server = await serve()
-    await eventually(lambda: names() == {"old", "new"})
+    await eventually(lambda: names() == {"old", "new"} and not ref.exists())
     host = await clients.host(server)
     battle = await host.open(600)
     await host.frame(battle, 0, set=[unit(1, 1)])

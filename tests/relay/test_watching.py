@@ -313,7 +313,7 @@ async def test_players_get_their_own_match_only_once_it_has_ended(clients, serve
 )
 async def test_a_bad_address_is_refused_by_name(clients, server, host, query, code):
     spectator = await clients.spectator(server, **{"battle": await host.open(0)} | query)
-    await spectator.next("error", code=code)
+    assert "battle" in await spectator.next("error", code=code)
     assert await spectator.closed() == 4500
 
 
@@ -323,7 +323,7 @@ async def test_a_bad_message_is_refused_and_the_stream_goes_on(clients, server, 
     await spectator.socket.send("{")
     await spectator.next("error", code="bad_json")
     await spectator.send("view", view="green")
-    await spectator.next("error", code="unknown_view")
+    await spectator.next("error", code="unknown_view", battle=battle)
     await spectator.send("seek")
     assert "seek.t" in (await spectator.next("error", code="bad_message"))["message"]
     await play(host, battle, [0])

@@ -1,0 +1,15 @@
+"""The refusals about a battle that more than one route gives."""
+
+from relay.refusal import Refusal
+
+
+def unknown_battle() -> Refusal:
+    return Refusal("unknown_battle", "There is no battle with that id.", 404)
+
+
+def over() -> Refusal:
+    return Refusal("battle_over", "This battle has ended.", 409)
+
+
+def stopped() -> Refusal:
+    return Refusal("stopped", "This stream was stopped.", 410)
