@@ -1,5 +1,6 @@
 """The web application's perimeter: errors, security headers, other sites, one address's share."""
 
+import errno
 import logging
 from collections import Counter
 from http import HTTPStatus
@@ -68,6 +69,8 @@ async def _perimeter(request: web.Request, handler: Handler) -> web.StreamRespon
     try:
         if address and in_flight[address] > limit:
             raise Refusal("too_many_connections", f"One address may have {limit} connections.", 429)
+        if not request.host.isascii():  # it is copied into links
+            raise Refusal("bad_request", "The Host header must be ASCII.")
         if request.method == "OPTIONS" and "Access-Control-Request-Method" in request.headers:
             return _preflight(request)
         return await handler(request)
@@ -79,7 +82,9 @@ async def _perimeter(request: web.Request, handler: Handler) -> web.StreamRespon
         raise
     except ConnectionError:
         return web.Response(status=HTTPStatus.BAD_REQUEST)  # nobody is left to read it
-    except Exception:
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno == errno.ENAMETOOLONG:  # of a static file
+            return _problem(request, _as_refusal(web.HTTPNotFound()))
         # The route's pattern, not its path: ids in a path are as good as passwords.
         resource = request.match_info.route.resource
         logger.exception("A request failed", extra={"route": resource and resource.canonical})

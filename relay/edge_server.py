@@ -17,6 +17,12 @@ async def run_edge_on(app: web.Application, settings: RelaySettings) -> AsyncIte
     async with Mirrors.open(settings) as mirrors, Tasks() as tasks:
         gallery = Gallery(mirrors, settings)
         gallery.install(app)
+        app.router.add_get("/", _to_live)
         tasks.start(gallery.keep_time())
         tasks.start(metrics.measure_loop_lag())
         yield
+
+
+async def _to_live(request: web.Request) -> web.StreamResponse:
+    """Every page's logo links here, and an edge has no menu."""
+    raise web.HTTPFound("/live")

@@ -79,6 +79,11 @@ class RelaySettings(BaseModel):
     def _without_final_slash(cls, url: str | None) -> str | None:
         return url and url.rstrip("/")
 
+    @field_validator("allowed_origins")
+    @classmethod
+    def _as_browsers_send_them(cls, origins: list[str]) -> list[str]:
+        return [origin.rstrip("/").lower() for origin in origins]
+
     @property
     def default_delay_s(self) -> float:
         """Three minutes, or the nearest delay on offer."""

@@ -60,7 +60,7 @@ class Mirror:
 
     def _take_report(self, report: Report) -> None:
         broadcast = self.broadcast
-        if report.status.stopped:
+        if report.status.stopped or broadcast.status.stopped:  # a stop is for good
             broadcast.update(stopped=True)
         elif report.released != broadcast.released:
             self.stale = True

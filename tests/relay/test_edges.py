@@ -73,6 +73,7 @@ async def test_edges_give_what_the_origin_gives(clients, origin, edges, host, ht
     ]
     assert gzip.decompress(files[0]) == gzip.decompress(files[1])
     assert (await http.get(f"{edges[0].url}/watch/{battle}")).status == 200
+    assert (await http.get(edges[0].url)).url.path == "/live"
 
     # A long rewind, the gate, and a player's own match, through an edge.
     battle = await host.open(0)

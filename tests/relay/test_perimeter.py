@@ -36,10 +36,12 @@ async def test_a_refusal_is_problem_json_or_a_page(server, http):
     page = await http.get(f"{server.url}/watch/nowhere", headers={"Accept": "text/html"})
     assert (page.status, page.content_type) == (404, "text/html")
     assert (await (await http.get(f"{server.url}/ws/host")).json())["code"] == "not_a_socket"
+    assert (await http.get(f"{server.url}/static/{'a' * 300}")).status == 404
+    assert (await http.get(f"{server.url}/watch/x/qr.svg", headers={"Host": "é"})).status == 400
 
 
 async def test_only_listed_sites_may_call_the_api(serve, http):
-    server = await serve(allowed_origins=["https://game.example"])
+    server = await serve(allowed_origins=["https://Game.example/"])
 
     async def preflight(origin):
         headers = {"Origin": origin, "Access-Control-Request-Method": "POST"}
