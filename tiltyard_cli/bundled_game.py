@@ -36,7 +36,10 @@ async def keep_hosting(url: str, host_key: str, *arguments: str) -> None:
     pause_s = 0.5
     while True:
         began_at = time.monotonic()
-        status = await run_host(url, host_key, *arguments)
+        try:
+            status: int | str = await run_host(url, host_key, *arguments)
+        except OSError as error:  # out of memory or of file handles, for now
+            status = str(error)
         pause_s = 0.5 if time.monotonic() - began_at > 10 else min(10, pause_s * 2)
         logger.error("The bundled game's host exited; starting it again", extra={"status": status})
         await asyncio.sleep(pause_s)
