@@ -173,6 +173,6 @@ class Spectator:
         if self.live or self._broadcast.status.ending:
             self.socket.refuse(refusal)
         else:
-            self.socket.send(refusal.as_message())
+            self.socket.tell(refusal)
             self._task = None
             self.jump(None)
