@@ -1,15 +1,18 @@
 """Puts the lobby's routes, templates and static files on the server."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import aiohttp_jinja2
 from aiohttp import web
+from aiohttp.typedefs import Handler, Middleware
 
 import relay
 from lobby.identity import Identity
 from lobby.web import accounts, cup_pages, cups, history, maps, menu, openapi, relay_api, rooms
 from lobby.web.dispatch import add_routes
+from relay import Refusal
 
 _FOLDER = Path(__file__).parent
 
@@ -32,3 +35,19 @@ def add_site(app: web.Application, identity: Identity, services: Iterable[object
     app.router.add_static("/static/lobby", _FOLDER / "static")
     relay.add_templates(app, _FOLDER / "templates")
     aiohttp_jinja2.get_env(app).globals["nav"] = menu.NAVIGATION
+    app.middlewares.append(_account_on_live_page(identity))
+
+
+def _account_on_live_page(identity: Identity) -> Middleware:
+    """LIVE is the relay's page, and the relay knows no accounts: so it is drawn here."""
+
+    @web.middleware
+    async def middleware(request: web.Request, handler: Handler) -> web.StreamResponse:
+        if (request.method, request.path) == ("GET", "/live"):
+            with suppress(Refusal):  # Bad credentials get the page without it.
+                viewer, csrf_token = await identity.viewer(request), identity.csrf_token(request)
+                context = {"viewer": viewer, "csrf_token": csrf_token, "request": request}
+                return aiohttp_jinja2.render_template("live.html", request, context)
+        return await handler(request)
+
+    return middleware

@@ -32,6 +32,11 @@ async def test_a_session_is_a_bearer_token_until_it_is_ended(site):
     assert (await site.call("GET", "/api/me", headers=session)).refusal == (401, "bad_token")
 
 
+async def test_the_live_page_shows_who_is_signed_in(site):
+    assert 'href="/sign-in?next=/live"' in (await site.call("GET", "/live")).body
+    assert 'id="signed-in"' in (await site.call("GET", "/live", as_="ann")).body
+
+
 async def test_a_cookie_changes_nothing_from_another_site(site):
     own = await browser_of(site, await site.call("POST", "/api/accounts", ANN))
     other = await browser_of(site, await site.call("POST", "/api/sessions", ANN))
