@@ -113,7 +113,9 @@ function update() {
   // While a seat is asked for again, the refusal stays up.
   const spectator = refused ?? page.spectator;
   viewer.dataset.status = spectator.status;
-  drawCurtain(spectator, carryOn(spectator), addressOf);
+  // Until the renderer has loaded, there is nothing behind the curtain.
+  const loading = !parts && spectator.status === "playing";
+  drawCurtain(loading ? { status: "connecting" } : spectator, carryOn(spectator), addressOf);
   if (!parts) return;
   byId("dock").inert = byId("chronicle").inert = !hasPicture(spectator);
   const { entities, state } = spectator.world;
