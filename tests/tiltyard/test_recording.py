@@ -61,7 +61,7 @@ def test_a_fogged_replay_gets_its_views_seen(saved, view, seen):
         ('{}\n{"t":0}\n{"t":1,"n":"é"}'.encode("latin-1"), "line 3: not UTF-8"),
         ('{}\n{"t":0,"more":true}', "line 2: the file ends inside"),
         ('{}\n{"t":0,"more":true}\n{"t":1}', "line 2: .* the same `t`"),
-        (gzip.compress(TEXT.encode())[:-6], "gzip data is cut"),
+        (gzip.compress(TEXT.encode(), mtime=0)[:-6], "gzip data is cut"),
     ],
 )
 def test_a_fault_is_named_by_its_line(saved, content, cause):
