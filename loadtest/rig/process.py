@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import gc
 import os
+import random
 import resource
 import socket
 import subprocess
@@ -105,9 +106,12 @@ def child_environment() -> dict[str, str]:
 
 
 def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind((LOOPBACK, 0))
-        return int(probe.getsockname()[1])
+    """Below the ephemeral range, where no outgoing connection takes it before the server does."""
+    for port in random.sample(range(10_000, 20_000), 100):
+        with socket.socket() as probe, contextlib.suppress(OSError):
+            probe.bind((LOOPBACK, port))
+            return port
+    raise RigError("No port is free on loopback.")
 
 
 def allow_sockets(count: int) -> None:
@@ -156,5 +160,4 @@ def no_collections() -> Iterator[None]:
 
 def _listening(port: int) -> bool:
     with socket.socket() as probe:
-        # A connection to a closed port in the ephemeral range can land on itself.
-        return probe.connect_ex((LOOPBACK, port)) == 0 and probe.getsockname()[1] != port
+        return probe.connect_ex((LOOPBACK, port)) == 0
