@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import gc
+import itertools
 import signal
 import sys
 import time
@@ -10,6 +11,7 @@ from collections.abc import Callable, Coroutine
 from typing import Any
 
 _NEVER = 2**31 - 1
+_COLLECT_YOUNG_S = 0.12
 _COLLECT_IF_QUIET_S = 300
 _COLLECT_ANYWAY_S = 6 * 3600
 
@@ -44,19 +46,22 @@ def catch_signals() -> "asyncio.Queue[int]":
     return signals
 
 
-async def schedule_full_collections(is_quiet: Callable[[], bool]) -> None:
+async def schedule_collections(is_quiet: Callable[[], bool]) -> None:
     """With thousands of sockets, a full collection stops the loop for a tenth of a second or more.
 
-    So only the young generations are left to the interpreter, and the rest waits until no player
-    would feel it. Closed sockets leave no cycles, so little waits.
+    So it waits until no player would feel it. Closed sockets leave no cycles, so little waits.
+    The young generations go by the clock too: the interpreter counts allocations less frees, which
+    a steady churn keeps near zero while they grow large.
     """
     gc.collect()
     gc.freeze()
-    gc.set_threshold(2_000, 4, _NEVER)
+    gc.set_threshold(20_000, 4, _NEVER)
     collected_at = time.monotonic()
-    while True:
-        await asyncio.sleep(10)
+    for beat in itertools.cycle(range(40)):
+        await asyncio.sleep(_COLLECT_YOUNG_S)
         waited_s = time.monotonic() - collected_at
-        if waited_s > (_COLLECT_IF_QUIET_S if is_quiet() else _COLLECT_ANYWAY_S):
+        if not beat and waited_s > (_COLLECT_IF_QUIET_S if is_quiet() else _COLLECT_ANYWAY_S):
             gc.collect()
             collected_at = time.monotonic()
+        else:
+            gc.collect(1)

@@ -92,7 +92,7 @@ def edge(file: Path | None, **flags: Any) -> None:
     async def main() -> None:
         signals = process.catch_signals()
         async with run_edge(settings) as running, Tasks() as tasks:
-            tasks.start(process.schedule_full_collections(is_quiet=lambda: True))
+            tasks.start(process.schedule_collections(is_quiet=lambda: True))
             click.echo(f"An edge is at {local_url(running)}")
             await signals.get()
 
@@ -117,7 +117,7 @@ def _run_origin(settings: Settings, on_ready: Callable[[RunningOrigin, str, Task
             def no_player_would_feel_it() -> bool:
                 return not any(each.playing and not each.info.ref for each in origin.standings())
 
-            tasks.start(process.schedule_full_collections(no_player_would_feel_it))
+            tasks.start(process.schedule_collections(no_player_would_feel_it))
             on_ready(running, local_url(running.settings), tasks)
             if await signals.get() == signal.SIGTERM:
                 logger.info("Letting battles finish", extra={"drain_s": settings.drain_s})
