@@ -11,7 +11,7 @@ from delay_buffer.frames import Line
 
 MAX_MESSAGE_BYTES = 60_000
 _GZIP = 31
-_LEVEL = 6
+_LEVEL = 5
 
 
 @dataclass(frozen=True, slots=True)

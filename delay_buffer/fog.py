@@ -53,10 +53,10 @@ PUBLIC = Fog("public", 3, None)
 
 
 def changes(fields: dict[str, Any], patch: dict[str, Any]) -> bool:
-    for name, value in patch.items():  # noqa: SIM110 (a generator costs twice as much)
-        if not _same(fields.get(name), value):
+    for name, value in patch.items():
+        if fields.get(name) != value:
             return True
-    return False
+    return not _same([fields.get(name) for name in patch], list(patch.values()))
 
 
 def _same(one: Any, other: Any) -> bool:

@@ -1,8 +1,8 @@
 """The frame check. It reads the world and never changes it, so a refused frame leaves no trace."""
 
 import reprlib
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Collection
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -14,7 +14,6 @@ Line = dict[str, Any]
 
 MAX_ID_LENGTH = 200
 MAX_EXACT = 2**53  # JavaScript rounds larger numbers
-_ID_TYPES = (int, str)
 _NUMBERS = (int, float)
 _NUMBERS_OR_NULL = (int, float, type(None))
 
@@ -23,10 +22,15 @@ class FrameError(ValueError):
     """A frame broke a rule. The text names the field."""
 
 
-def check(
-    frame: Line, known: Mapping[Id, Entity], newest_t: float, max_entities: int
-) -> tuple[Line, list[bytes]]:
-    """Return the frame in its normal form, with its lines; or raise FrameError.
+class Checked(NamedTuple):
+    frame: Line
+    lines: list[bytes]
+    unusual: set[Id]
+    """Whose patches are anything but a known entity's `x` and `y`."""
+
+
+def check(frame: Line, known: Collection[Id], newest_t: float, max_entities: int) -> Checked:
+    """Return the frame in its normal form, or raise FrameError.
 
     In normal form there is no unknown or empty field, each entity is named at most once in `set`
     and once in `gone`, and an id is spelled as it was when its entity was born.
@@ -34,10 +38,11 @@ def check(
     clean: Line = {"t": _time(frame.get("t"), newest_t)}
     if _field(frame, "key", bool, "true or false"):
         clean["key"] = True
-        known = {}
-    born: dict[Id, Entity] = {}
+        known = ()
+    born: set[Id] = set()
+    unusual: set[Id] = set()
     if patches := _field(frame, "set", list, "a list"):
-        clean["set"] = _patches(patches, known, born)
+        clean["set"] = _patches(patches, known, born, unusual)
     if (ids := _field(frame, "gone", list, "a list")) and (gone := _gone(ids, known, born)):
         clean["gone"] = gone
     if len(known) + len(born) - len(clean.get("gone", ())) > max_entities:
@@ -50,7 +55,7 @@ def check(
         clean["state"] = state
     if (awaiting := frame.get("awaiting")) is not None:
         clean["awaiting"] = _mask(awaiting, "awaiting")
-    return clean, _encoded(clean)
+    return Checked(clean, _encoded(clean), unusual)
 
 
 def _field(holder: Line, name: str, kind: type, described: str, within: str = "") -> Any:
@@ -68,41 +73,41 @@ def _time(t: Any, newest_t: float) -> Any:
     return t
 
 
-def _mask(value: Any, where: str) -> int:
+def _mask(value: Any, where: str, id_: Id = "") -> int:
     """Godot and Lua write every number as a float."""
     if type(value) not in _NUMBERS or value not in (0, 1, 2, 3):
-        raise FrameError(f"{where} must be 0, 1 (Blue), 2 (Red) or 3, not {reprlib.repr(value)}")
+        allowed = "0, 1 (Blue), 2 (Red) or 3"
+        raise FrameError(f"{where.format(id_)} must be {allowed}, not {reprlib.repr(value)}")
     return int(value)
 
 
 def _patches(
-    patches: list[Any], known: Mapping[Id, Entity], born: dict[Id, Entity]
+    patches: list[Any], known: Collection[Id], born: set[Id], unusual: set[Id]
 ) -> list[Entity]:
     by_id: dict[Id, Entity] = {}
     for patch in patches:
         # The hottest loop in the server. A plain move of a known entity is let through at once.
         try:
-            id_ = patch["id"]
+            id_, x, y = patch["id"], patch["x"], patch["y"]
             if (
-                type(id_) in _ID_TYPES
-                and type(patch["x"]) in _NUMBERS
-                and type(patch["y"]) in _NUMBERS
+                len(patch) == 3
+                and (type(id_) is int or type(id_) is str)
+                and (type(x) is int or type(x) is float)
+                and (type(y) is int or type(y) is float)
                 and id_ in known
                 and id_ not in by_id
-                and "seen" not in patch
-                and "private" not in patch
             ):
                 by_id[id_] = patch
                 continue
         except (KeyError, TypeError):
             pass
         patch = _patch(patch, known, born)
-        id_ = patch["id"]
+        unusual.add(id_ := patch["id"])
         by_id[id_] = by_id[id_] | patch if id_ in by_id else patch
     return list(by_id.values())
 
 
-def _patch(given: Any, known: Mapping[Id, Entity], born: dict[Id, Entity]) -> Entity:
+def _patch(given: Any, known: Collection[Id], born: set[Id]) -> Entity:
     if type(given) is not dict:
         raise FrameError(f"set must hold objects, not {reprlib.repr(given)}")
     patch = given.copy()
@@ -110,23 +115,25 @@ def _patch(given: Any, known: Mapping[Id, Entity], born: dict[Id, Entity]) -> En
     if id_ not in known and id_ not in born:
         if "seen" not in patch:
             raise FrameError(f"set: entity {id_!r} is new, so it must carry seen")
-        born[id_] = patch
+        born.add(id_)
     if type(patch.get("x")) not in _NUMBERS_OR_NULL or type(patch.get("y")) not in _NUMBERS_OR_NULL:
         raise FrameError(f"set: x and y of entity {id_!r} must be numbers")
     if "seen" in patch:
-        patch["seen"] = _mask(patch["seen"], f"set: seen of entity {id_!r}")
+        patch["seen"] = _mask(patch["seen"], "set: seen of entity {!r}", id_)
     if type(patch.get("private")) not in (dict, type(None)):
         raise FrameError(f"set: entity {id_!r}: private must be an object with blue or red")
     return patch
 
 
-def _gone(ids: list[Any], known: Mapping[Id, Entity], born: dict[Id, Entity]) -> list[Id]:
+def _gone(ids: list[Any], known: Collection[Id], born: set[Id]) -> list[Id]:
     spelled = dict.fromkeys(_spelling(id_, known, born, "gone") for id_ in ids)
     return [id_ for id_ in spelled if id_ in known or id_ in born]
 
 
-def _spelling(raw: Any, known: Mapping[Id, Entity], born: dict[Id, Entity], where: str) -> Id:
+def _spelling(raw: Any, known: Collection[Id], born: set[Id], where: str) -> Id:
     """`7`, `7.0` and `"7"` are one entity; clients are only ever told one of them."""
+    if type(raw) is int and raw in known:
+        return raw
     if type(raw) is float and raw.is_integer() and abs(raw) < MAX_EXACT:
         raw = int(raw)
     other: Id

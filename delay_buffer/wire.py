@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Iterator
 
-TEXT, BINARY, CLOSE, PING = 0x81, 0x82, 0x88, 0x89
+TEXT, BINARY, CLOSE, PING, PONG = 0x81, 0x82, 0x88, 0x89, 0x8A
 
 
 def framed(kind: int, payload: bytes) -> bytes:

@@ -41,11 +41,11 @@ class World:
         """
         if not self.begun:
             frame = frame | {"key": True}
-        frame, encoded = check(frame, self._entities, self.t, self._max_entities)
+        frame, encoded, unusual = check(frame, self._entities, self.t, self._max_entities)
         self.begun = True
         if "key" in frame:
             self._entities, self._state = {}, {}
-        self._set(frame.get("set", ()), has_nulls=any(b"null" in line for line in encoded))
+        self._set(frame.get("set", ()), unusual)
         for id_ in frame.get("gone", ()):
             for eyes in self._who_sees[self._entities.pop(id_)["seen"]]:
                 eyes.gone.append(id_)
@@ -79,30 +79,34 @@ class World:
         fog = self._fogs[view]
         return map(fog.strip, filter(fog.sees, self._entities.values()))
 
-    def _set(self, patches: list[Entity], *, has_nulls: bool) -> None:
-        entities, who_sees = self._entities, self._who_sees
+    def _set(self, patches: list[Entity], unusual: set[Id]) -> None:
+        entities = self._entities
+        told = [[eyes.set for eyes in seeing] for seeing in self._who_sees]
         for patch in patches:
-            entity = entities.get(patch["id"])
-            if (
-                entity is None
-                or "seen" in patch
-                or "private" in patch
-                or (has_nulls and None in patch.values())
-            ):
-                self._set_with_care(entity, patch)
-            # The usual patch is a move. It holds no secret, so all who see it share it as it is.
-            elif (
-                ("x" in patch and patch["x"] != entity.get("x"))
-                or ("y" in patch and patch["y"] != entity.get("y"))
-                or changes(entity, patch)
-            ):
-                entity |= patch
-                for eyes in who_sees[entity["seen"]]:
-                    eyes.set.append(patch)
+            id_ = patch["id"]
+            if id_ in unusual:
+                self._set_unusual(entities.get(id_), patch)
+                continue
+            entity = entities[id_]
+            x = patch["x"]
+            y = patch["y"]
+            if x != entity.get("x") or y != entity.get("y"):
+                entity["x"] = x
+                entity["y"] = y
+                # A plain move holds no secret, so all who see the entity share the patch as it is.
+                for shown in told[entity["seen"]]:
+                    shown.append(patch)
 
-    def _set_with_care(self, old: Entity | None, patch: Entity) -> None:
-        new = self._entities[patch["id"]] = _merged(old or {}, patch)
-        saw, see = self._who_sees[old["seen"] if old else 0], self._who_sees[new["seen"]]
+    def _set_unusual(self, old: Entity | None, patch: Entity) -> None:
+        saw = self._who_sees[old["seen"] if old else 0]
+        if old and "seen" not in patch and "private" not in patch:
+            if changes(old, patch):
+                _merge(old, patch)
+                for eyes in saw:
+                    eyes.set.append(patch)
+            return
+        new = self._entities[patch["id"]] = _merge(old.copy() if old else {}, patch)
+        see = self._who_sees[new["seen"]]
         for eyes in see:
             if old is None or eyes not in saw:
                 eyes.set.append(eyes.fog.strip(new))
@@ -119,7 +123,7 @@ class World:
             old = self._state.get(section, {})
             if old if patch is None else changes(old, patch):
                 changed[section] = patch
-                if new := patch and _merged(old, patch):
+                if new := patch and _merge(old, patch):
                     self._state[section] = new
                 else:
                     del self._state[section]
@@ -150,9 +154,9 @@ class _Eyes:
         return Update(t, line.get("events", []), lines.encode(line)) if len(line) > 1 else None
 
 
-def _merged(fields: dict[str, Any], patch: dict[str, Any]) -> dict[str, Any]:
-    merged = fields | patch
+def _merge(fields: dict[str, Any], patch: dict[str, Any]) -> dict[str, Any]:
+    fields |= patch
     for name, value in patch.items():
         if value is None:
-            del merged[name]
-    return merged
+            del fields[name]
+    return fields

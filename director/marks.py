@@ -54,10 +54,11 @@ class Marker:
             self._sweep_at = t + QUIET_MS
         if len(self._cells) >= MAX_CELLS:
             return False
-        marked = self._mark_nearby(t, (x, y), *key)
-        self._cells[key] = _Cell(t + QUIET_MS, marked or (x, y))
         booked_until = max(t, self._booked_until.get(kind, t)) + MARK_GAP_MS
-        if marked or booked_until > t + MARK_BURST * MARK_GAP_MS:
+        spent = booked_until > t + MARK_BURST * MARK_GAP_MS
+        marked = None if spent else self._mark_nearby(t, (x, y), *key)
+        self._cells[key] = _Cell(t + QUIET_MS, marked or (x, y))
+        if marked or spent:
             return False
         self._booked_until[kind] = booked_until
         return True

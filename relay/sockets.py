@@ -7,6 +7,8 @@ reader, so whole frames are written straight to the transport instead.
 import asyncio
 import contextlib
 import socket
+from collections.abc import Callable
+from functools import partial
 from typing import Any, Literal
 
 import orjson
@@ -19,6 +21,8 @@ from relay.refusal import Close, Refusal
 OPEN_SOCKETS = web.AppKey("open_sockets", set["Socket"])
 
 MAX_BACKLOG_BYTES = 4_000_000
+PING = wire.framed(wire.PING, b"")
+_PONG_BACKLOG_BYTES = 128_000
 _CLOSE_TIMEOUT_S = 3
 _DATA = (WSMsgType.TEXT, WSMsgType.BINARY)
 
@@ -46,7 +50,7 @@ async def accept_socket(
         compress=False,
         autoclose=False,
         decode_text=False,
-        heartbeat=heartbeat_s,
+        autoping=False,
         max_msg_size=max_bytes + 1,
         timeout=_CLOSE_TIMEOUT_S,
     )
@@ -56,7 +60,10 @@ async def accept_socket(
     if transport is None:
         raise ConnectionResetError
     await response.prepare(request)
-    return Socket(response, transport, request.app[OPEN_SOCKETS])
+    accepted = Socket(response, transport, request.app[OPEN_SOCKETS])
+    if heartbeat_s:
+        accepted.check_pulse(heartbeat_s)
+    return accepted
 
 
 def limit_kernel_buffers(transport: asyncio.Transport, stall_timeout_s: float) -> None:
@@ -73,8 +80,6 @@ def limit_kernel_buffers(transport: asyncio.Transport, stall_timeout_s: float) -
 
 
 class Socket:
-    __slots__ = ("_abort", "_peers", "_response", "battle", "closed", "left_cleanly", "transport")
-
     def __init__(
         self,
         response: "web.WebSocketResponse[Literal[False]]",
@@ -87,7 +92,8 @@ class Socket:
         self.closed = False
         self.left_cleanly = False
         self._response = response
-        self._abort: asyncio.TimerHandle | None = None
+        self._timer: asyncio.TimerHandle | None = None
+        self._silent_checks = 0
         self._peers = peers
         peers.add(self)
 
@@ -112,7 +118,7 @@ class Socket:
         if not self.closed:
             self.write(wire.framed(wire.CLOSE, code.to_bytes(2)))
             self.closed = True
-            self._abort = asyncio.get_running_loop().call_later(_CLOSE_TIMEOUT_S, self.cut)
+            self._after(_CLOSE_TIMEOUT_S, self.cut)
 
     def tell(self, refusal: Refusal) -> None:
         self.send(refusal.as_message(battle=self.battle) if self.battle else refusal.as_message())
@@ -125,22 +131,39 @@ class Socket:
         self.closed = True
         self.transport.abort()
 
+    def check_pulse(self, heartbeat_s: float) -> None:
+        """Ping a silent peer, and cut one that stays so. aiohttp's costs a turn a message."""
+        self._silent_checks += 1
+        if self._silent_checks > 3:
+            self.cut()
+            return
+        if self._silent_checks == 2:
+            self.write(PING)
+        self._after(heartbeat_s / 2, partial(self.check_pulse, heartbeat_s))
+
+    def _after(self, wait_s: float, action: Callable[[], None]) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._timer = asyncio.get_running_loop().call_later(wait_s, action)
+
     def __aiter__(self) -> "Socket":
         return self
 
     async def __anext__(self) -> bytes:
         """The next message. Once we have closed, only the peer's goodbye is awaited."""
         while not self.transport.is_closing() or not self.closed:
-            try:
-                message = await self._response.receive()
-            except ConnectionError:  # from answering a ping
-                break
-            if message.type not in _DATA:
+            message = await self._response.receive()
+            self._silent_checks = 0
+            if message.type in _DATA:
+                if not self.closed:
+                    data: bytes = message.data
+                    return data
+            elif message.type is WSMsgType.PING:
+                if not self.transport.is_closing() and self.backlog < _PONG_BACKLOG_BYTES:
+                    self.write(wire.framed(wire.PONG, bytes(message.data)))
+            elif message.type is not WSMsgType.PONG:
                 self.left_cleanly |= message.type is WSMsgType.CLOSE
                 break
-            if not self.closed:
-                data: bytes = message.data
-                return data
         raise StopAsyncIteration
 
     async def finish(self) -> web.StreamResponse:
@@ -151,9 +174,9 @@ class Socket:
                 pass
         finally:
             self._peers.discard(self)
-            if self._abort:
-                self._abort.cancel()
-                self._abort = None
+            if self._timer:
+                self._timer.cancel()
+                self._timer = None
             if self.backlog:
                 self.cut()
             self.transport.close()
@@ -163,12 +186,10 @@ class Socket:
 
 
 def _break_cycles(response: "web.WebSocketResponse[Literal[False]]") -> None:
-    """aiohttp keeps a heartbeat's callback and the closing error, and each keeps the socket.
+    """aiohttp keeps the error that closed a socket, whose traceback keeps the socket.
 
     Left so, every closed socket would wait for a full garbage collection.
     """
-    if response._req is not None:
-        response._req.protocol._data_received_cb = None
     reader = response._reader
     for error in (response.exception(), reader.exception() if reader else None):
         if error is not None:

@@ -25,13 +25,18 @@ from tiltyard.messages import CalledOff, Presence, Side
 logger = logging.getLogger(__name__)
 
 SIDES: tuple[Side, Side] = ("blue", "red")
+CHUNK_S = 0.5
 DISK_PATIENCE_S = 5
+_EARLY_S = 0.005  # a timer can fire early, and must not be set for the same beat again
 
 
 class HostLink(Protocol):
     """A host's connection, as its battles see it."""
 
     def send(self, message: bytes | BaseModel) -> None: ...
+
+    def beat(self) -> None:
+        """A chunk is about to be cut: hand over every frame that has come."""
 
     def release(self, battle: "Battle") -> None:
         """The battle has ended, or another connection has it now."""
@@ -83,10 +88,23 @@ class Battle:
     # While it is played
 
     def play(self, phase: float) -> None:
+        """`phase`, from 0 to 1, places its beat: battles that send in step hold players up."""
         settings = self._grounds.settings
-        self.intake = Intake(self.info.manifest, self.log.index, settings, phase, self.airing.add)
+        self.intake = Intake(self.info.manifest, self.log.index, settings, self.airing.add)
+        self._await_beat(phase * CHUNK_S)
         played_s = time.time() - self.info.began_at
         self.call_off_in(settings.max_battle_s - played_s, "too_long")
+
+    def _await_beat(self, offset_s: float) -> None:
+        wait_s = CHUNK_S - (time.monotonic() + _EARLY_S - offset_s) % CHUNK_S + _EARLY_S
+        self._timers["beat"] = asyncio.get_running_loop().call_later(wait_s, self._beat, offset_s)
+
+    def _beat(self, offset_s: float) -> None:
+        self._await_beat(offset_s)
+        if self.host:
+            self.host.beat()
+        if self.intake:
+            self.intake.cut()
 
     def attach(self, host: HostLink) -> float:
         """Give the battle to a connection, and return the newest `t`."""

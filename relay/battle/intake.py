@@ -1,4 +1,4 @@
-"""Takes a battle's frames while it is played, and seals them into chunks on its own beat."""
+"""Takes a battle's frames while it is played, and seals them into chunks."""
 
 import asyncio
 import time
@@ -12,7 +12,6 @@ from relay.refusal import Refusal
 from relay.settings import MB, RelaySettings
 from tiltyard.messages import Manifest
 
-CHUNK_S = 0.5
 MAX_WORLD_BYTES = 8 * MB
 _BURST_S = 100
 
@@ -23,10 +22,8 @@ class Intake:
         manifest: Manifest,
         so_far: Index,
         settings: RelaySettings,
-        phase: float,
         on_chunk: Callable[[Chunk], None],
     ) -> None:
-        """`phase`, from 0 to 1, places the beat: battles that send in step hold players up."""
         self.world = world = World(
             public=manifest.live_view == "public", max_entities=settings.max_entities, t=so_far.t
         )
@@ -35,9 +32,7 @@ class Intake:
         self.needs_key = False
         self._per_s = settings.max_frames_per_s
         self._rate = RateLimit(self._per_s, self._per_s * _BURST_S)
-        self._offset_s = phase * CHUNK_S
         self._on_chunk = on_chunk
-        self._beat: asyncio.TimerHandle | None = None
         self._draft: Draft | None = None
         self._turn: asyncio.Handle | None = None
 
@@ -63,20 +58,15 @@ class Intake:
         packer.add(updates)
         if packer.overdue:
             self.seal()
-        elif self._beat is None:
-            wait_s = CHUNK_S - (now - self._offset_s) % CHUNK_S
-            self._beat = asyncio.get_running_loop().call_later(wait_s, self._cut)
         return updates
 
     def seal(self) -> None:
         """Hand over all that was taken, now."""
-        self._cut()
+        self.cut()
         self._seal_draft()
 
-    def _cut(self) -> None:
-        if self._beat:
-            self._beat.cancel()
-            self._beat = None
+    def cut(self) -> None:
+        """End the chunk here, and pack it a step at a time."""
         self._seal_draft()
         self._draft = self._packer.cut(time.monotonic())
         if self._draft:

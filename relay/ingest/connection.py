@@ -12,6 +12,7 @@ from relay.battle.battle import Battle
 from relay.battle.battles import Battles
 from relay.battle.checks import offered_delay
 from relay.battle.terms import Terms
+from relay.ingest.batches import Batches
 from relay.ingest.custody import Custody
 from relay.ingest.reading import read_control
 from relay.refusal import Refusal
@@ -26,7 +27,7 @@ Answer = Awaitable[BaseModel]
 
 
 class HostConnection:
-    """A message takes effect at once and in order. Only its answer may wait, for the disk."""
+    """Messages take effect in order. An answer may wait for the disk, and holds up no other."""
 
     def __init__(
         self,
@@ -46,30 +47,44 @@ class HostConnection:
         self._on_room_freed = on_room_freed
         self._custody = Custody(self.game, battles)
         self._own = self._custody.own
+        self._rooms: set[str] = set()
+        """Those of its battles that are rooms'."""
         self._opening = asyncio.Lock()
         self._answers = Tasks()
+        self._batches = Batches(self._read)
 
     @property
     def spare(self) -> int:
-        return self.capacity - sum(battle.info.ref is None for battle in self._own.values())
+        return self.capacity - len(self._rooms)
 
     def start(self, battle: Battle, start: messages.Start) -> None:
-        self._own[battle.info.id] = battle
+        self._take(battle)
         battle.host = self
         battle.call_off_in(self._settings.hello_timeout_s, "host_lost")
         self.send(start.model_dump_json(exclude_none=True).encode())
 
     def release(self, battle: Battle) -> None:
         del self._own[battle.info.id]
-        if battle.info.ref is None:
+        if battle.info.id in self._rooms:
+            self._rooms.remove(battle.info.id)
             self._on_room_freed(self.game)
+        if not self._own:  # no beat is left to read what waits
+            asyncio.get_running_loop().call_soon(self.beat)
+
+    def beat(self) -> None:
+        self._batches.beat()
 
     async def close(self) -> None:
+        self._batches.close()
         while self._own:
             self._own.popitem()[1].detach()
         await self._answers.cancel()
 
     def receive(self, raw: bytes) -> None:
+        # Any battle of its own has a beat; a room's has players, who must not wait for it.
+        self._batches.add(raw, may_wait=bool(self._own) and not self._rooms)
+
+    def _read(self, raw: bytes) -> None:
         message: dict[str, Any] = {}
         try:
             message = parse_message(raw)
@@ -127,8 +142,15 @@ class HostConnection:
                 raise Refusal("bad_message", "hello comes once, as the first message.")
         return None
 
+    def _take(self, battle: Battle) -> None:
+        self._own[battle.info.id] = battle
+        if battle.info.ref is None:
+            self._rooms.add(battle.info.id)
+
     def _resume(self, battle: Battle) -> messages.Resumed:
-        self._own[battle.info.id] = self._custody.playing(battle)
+        if battle.host:
+            battle.host.beat()  # what its old connection has sent comes first
+        self._take(self._custody.playing(battle))
         return messages.Resumed(battle=battle.info.id, t=battle.attach(self))
 
     async def _resumed_from_disk(self, id_: str) -> messages.Resumed:

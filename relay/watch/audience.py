@@ -2,29 +2,30 @@
 
 import asyncio
 import time
+from asyncio import Transport
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 
-from delay_buffer import Chunk, wire
+from delay_buffer import Chunk
 from relay.battle.broadcast import Broadcast, Status
 from relay.refusal import Close, Refusal
+from relay.sockets import PING
 from relay.watch import notices
 from relay.watch.spectator import BACKED_UP_BYTES, Spectator
 
-_WRITES_A_TURN = 34
+_WRITES_A_TURN = 50
 _COUNT_EVERY_S = 0.9
 _REMIND_EVERY_S = 5
-_PING = wire.framed(wire.PING, b"")
 
 
 class Audience:
     def __init__(self, broadcast: Broadcast) -> None:
         self.broadcast = broadcast
         self.spectators: dict[str, Spectator] = {}
-        self._in_step: defaultdict[str, dict[Spectator, None]] = defaultdict(dict)
+        self._in_step: defaultdict[str, dict[Transport, Spectator]] = defaultdict(dict)
         self._behind: set[Spectator] = set()
-        self._owed: deque[tuple[list[Spectator], bytes, int]] = deque()
-        self._moved: set[Spectator] = set()
+        self._owed: deque[tuple[str, list[Transport], bytes, int]] = deque()
+        self._moved: set[Transport] = set()
         """Those who have left their place since the writes that are owed were planned."""
         self._turn: asyncio.Handle | None = None
         self._counted: tuple[object, ...] = ()
@@ -45,13 +46,13 @@ class Audience:
 
     def fall_in(self, spectator: Spectator) -> None:
         self._behind.discard(spectator)
-        self._in_step[spectator.view][spectator] = None
+        self._in_step[spectator.view][spectator.socket.transport] = spectator
 
     def fall_out(self, spectator: Spectator) -> None:
-        self._in_step[spectator.view].pop(spectator, None)
+        self._in_step[spectator.view].pop(spectator.socket.transport, None)
         self._behind.add(spectator)
         if self._owed:
-            self._moved.add(spectator)
+            self._moved.add(spectator.socket.transport)
 
     # What the broadcast tells its followers
 
@@ -106,7 +107,7 @@ class Audience:
         """Once a second: what no chunk has carried, and enough noise to keep proxies awake."""
         broadcast, now = self.broadcast, time.monotonic()
         remind = now - self._reminded_at >= _REMIND_EVERY_S
-        reminder = (notices.pause(broadcast) or _PING) if remind else b""
+        reminder = (notices.pause(broadcast) or PING) if remind else b""
         if remind:
             self._reminded_at = now
         if self._behind:
@@ -123,10 +124,9 @@ class Audience:
 
     def _fan_out(self, view: str, frames: bytes, seq: int) -> None:
         """Write to all who are in step, a few at a time: a player's frame may pass in between."""
-        spectators = list(self._in_step[view]) if frames else []
-        for start in range(0, len(spectators), _WRITES_A_TURN):
-            some = spectators[start : start + _WRITES_A_TURN]
-            self._owed.append((some, frames, seq))
+        transports = list(self._in_step[view]) if frames else []
+        for start in range(0, len(transports), _WRITES_A_TURN):
+            self._owed.append((view, transports[start : start + _WRITES_A_TURN], frames, seq))
         if self._owed and not self._turn:
             self._turn = asyncio.get_running_loop().call_soon(self._take_turn)
 
@@ -142,15 +142,14 @@ class Audience:
         while self._owed:
             self._write(*self._owed.popleft())
 
-    def _write(self, spectators: list[Spectator], frames: bytes, seq: int) -> None:
-        moved = self._moved
-        for spectator in spectators:
-            socket = spectator.socket
-            transport = socket.transport
-            if spectator in moved or socket.closed or transport.is_closing():
+    def _write(self, view: str, transports: list[Transport], frames: bytes, seq: int) -> None:
+        if moved := self._moved:
+            transports = [transport for transport in transports if transport not in moved]
+        for transport in transports:
+            if transport.is_closing():
                 continue
             if transport.get_write_buffer_size() > BACKED_UP_BYTES:
-                spectator.fall_behind(seq)
+                self._in_step[view][transport].fall_behind(seq)
             else:
                 transport.write(frames)
         if not self._owed:

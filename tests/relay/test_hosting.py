@@ -7,6 +7,7 @@ from unittest import mock
 import pytest
 
 from relay import Listener, Terms
+from relay.sockets import OPEN_SOCKETS
 from tests.relay.clients import PLAYERS, eventually, unit
 
 
@@ -74,6 +75,37 @@ async def test_a_bad_open_is_refused_by_name(server, host, change, code, cause):
     await host.send("open", **{"ref": "r", "players": PLAYERS, "delay_s": 1} | change)
     assert cause in (await host.next("error", code=code, ref="r"))["message"]
     assert server.origin.standings() == []
+
+
+async def test_a_steady_stream_keeps_its_order_its_errors_and_its_last_frames(
+    clients, server, host
+):
+    battle = await host.open(0)
+    spectator = await clients.spectator(server, battle)
+    await spectator.next("hello")
+    for t in range(40):
+        await host.frame(battle, t)
+        await asyncio.sleep(0.03)
+    await host.frame(battle, 0)  # nothing follows it, so only the beat can have it read
+    await host.next("error", code="bad_frame", t=0)
+    await host.frame(battle, 40, key=True)
+    await host.end(battle)
+    await spectator.next("ended")
+    assert spectator.times == list(range(41))
+
+
+@pytest.mark.parametrize("answers", [True, False])
+async def test_a_silent_peer_is_pinged_and_cut_unless_it_answers(clients, server, host, answers):
+    [accepted] = server.app[OPEN_SOCKETS]
+    if not answers:
+        host.socket.transport.pause_reading()
+    accepted.check_pulse(heartbeat_s=0.6)
+    if answers:
+        await asyncio.sleep(1.5)
+        await asyncio.wait_for(await host.socket.ping(), 20)
+        await host.sync()
+    else:
+        await eventually(lambda: not server.app[OPEN_SOCKETS])
 
 
 async def test_a_repeated_ref_gives_the_same_battle(clients, server, host):
