@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+import deflate
 from zlib_ng import zlib_ng
 
 from delay_buffer import wire
@@ -11,7 +12,7 @@ from delay_buffer.frames import Line
 
 MAX_MESSAGE_BYTES = 60_000
 _GZIP = 31
-_LEVEL = 5
+_LEVEL = 6  # of libdeflate, whose chunks are smaller than zlib-ng's for the same time
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +56,7 @@ def _members(encoded: list[bytes]) -> Iterator[bytes]:
     """Gzip members that each fit a message. A single line always does."""
     if not encoded:
         return
-    member = zlib_ng.compress(b"\n".join([*encoded, b""]), _LEVEL, _GZIP)
+    member = bytes(deflate.gzip_compress(b"\n".join([*encoded, b""]), _LEVEL))
     if len(member) <= MAX_MESSAGE_BYTES or len(encoded) == 1:
         yield member
         return

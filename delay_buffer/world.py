@@ -98,17 +98,24 @@ class World:
                     shown.append(patch)
 
     def _set_unusual(self, old: Entity | None, patch: Entity) -> None:
-        saw = self._who_sees[old["seen"] if old else 0]
-        if old and "seen" not in patch and "private" not in patch:
+        if old is None:
+            # The check's own copy, which nothing else keeps.
+            new = _merge({}, patch) if None in patch.values() else patch
+            self._entities[new["id"]] = new
+            for eyes in self._who_sees[new["seen"]]:
+                eyes.set.append(eyes.fog.strip(new))
+            return
+        saw = self._who_sees[old["seen"]]
+        if "seen" not in patch and "private" not in patch:
             if changes(old, patch):
                 _merge(old, patch)
                 for eyes in saw:
                     eyes.set.append(patch)
             return
-        new = self._entities[patch["id"]] = _merge(old.copy() if old else {}, patch)
+        new = self._entities[patch["id"]] = _merge(old.copy(), patch)
         see = self._who_sees[new["seen"]]
         for eyes in see:
-            if old is None or eyes not in saw:
+            if eyes not in saw:
                 eyes.set.append(eyes.fog.strip(new))
             elif shown := eyes.fog.patch(old, patch):
                 eyes.set.append(shown)

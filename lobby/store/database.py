@@ -17,6 +17,7 @@ __all__ = ["DATABASE_FILE", "Reader", "Row", "Store", "Transaction"]
 DATABASE_FILE = "tiltyard.db"
 
 # How long a write waits for another process, such as `tiltyard admin`.
+_SMALL_CACHE = "cache_size = -256"  # KB: the system caches the file, and gives that memory back
 _BUSY_TIMEOUT_S = 10
 
 log = logging.getLogger(__name__)
@@ -140,6 +141,6 @@ def _run_all(callbacks: Iterable[Callable[[], object]]) -> None:
 async def _connect(path: Path, *pragmas: str) -> AsyncIterator[aiosqlite.Connection]:
     async with aiosqlite.connect(path, isolation_level=None, timeout=_BUSY_TIMEOUT_S) as connection:
         connection.row_factory = Row
-        for pragma in pragmas:
+        for pragma in (_SMALL_CACHE, *pragmas):
             await connection.execute_fetchall(f"PRAGMA {pragma}")
         yield connection

@@ -13,7 +13,7 @@ from relay.sockets import PING
 from relay.watch import notices
 from relay.watch.spectator import BACKED_UP_BYTES, Spectator
 
-_WRITES_A_TURN = 50
+_WRITES_A_TURN = 34
 _COUNT_EVERY_S = 0.9
 _REMIND_EVERY_S = 5
 
