@@ -94,6 +94,9 @@ async def compare(load: Load, seconds: int, rounds: int) -> dict[str, list[Figur
             for server in SERVERS:
                 progress(f"Round {number} of {rounds}: {server}.")
                 figures = await contest.run(server)
+                if (lag_ms := figures["client_lag_ms"]) > MAX_CLIENT_LAG_MS:
+                    progress(f"The clients fell {lag_ms} ms behind, so that run is made again.")
+                    figures = await contest.run(server)
                 runs[server].append(figures | {"lateness_p99_ms": figures["lateness_ms"]["p99"]})
     return runs
 

@@ -138,5 +138,6 @@ async def _attend(port: int, visits: Sequence[Visit]) -> Tapes:
 
 
 if __name__ == "__main__":
-    with no_collections(), contextlib.suppress(KeyboardInterrupt):
-        pickle.dump(uvloop.run(_attend(*pickle.load(sys.stdin.buffer))), sys.stdout.buffer)
+    # Not sys.stdout: under PYTHONUNBUFFERED it may write short, and pickle would not notice.
+    with no_collections(), contextlib.suppress(KeyboardInterrupt), os.fdopen(1, "wb") as output:
+        pickle.dump(uvloop.run(_attend(*pickle.load(sys.stdin.buffer))), output)
