@@ -1,6 +1,7 @@
 """The delay gate: the only way from a battle to its spectators."""
 
 import math
+import pickle
 from collections import deque
 
 from delay_buffer.chunks import Chunk
@@ -12,13 +13,16 @@ class Gate:
     def __init__(self, delay_s: float) -> None:
         self.delay_s = delay_s
         self.size = 0
-        self._held: deque[Chunk] = deque()
+        # Pickled: over ten minutes, a chunk's many small objects add a tenth to its bytes.
+        self._held: deque[bytes] = deque()
+        self._times: deque[float] = deque()
         self._end_at = math.inf
         self._shown_until = -math.inf
 
     def hold(self, chunk: Chunk) -> None:
-        self._held.append(chunk)
-        self.size += chunk.size
+        self._held.append(held := pickle.dumps(chunk))
+        self._times.append(chunk.at)
+        self.size += len(held)
 
     def hold_end(self, now: float) -> None:
         self._end_at = now
@@ -35,13 +39,14 @@ class Gate:
     @property
     def due_at(self) -> float:
         """When the next thing may pass; infinite if nothing waits."""
-        return (self._held[0].at if self._held else self._end_at) + self.delay_s
+        return (self._times[0] if self._held else self._end_at) + self.delay_s
 
     def release(self, now: float) -> list[Chunk]:
         passed = []
         while self._held and self.due_at <= now:
-            passed.append(self._held.popleft())
-            self.size -= passed[-1].size
+            self._times.popleft()
+            passed.append(pickle.loads(held := self._held.popleft()))
+            self.size -= len(held)
         return passed
 
     def end_has_passed(self, now: float) -> bool:

@@ -35,9 +35,9 @@ class Ring:
         ):
             self._drop_oldest()
 
-    def shed(self) -> None:
-        """Keep only what a new spectator needs."""
-        while len(self._entries) > 1:
+    def shed(self, keep_entries: int = 1) -> None:
+        """Keep only the newest entries. One is all that a new spectator needs."""
+        while len(self._entries) > keep_entries:
             self._drop_oldest()
 
     def clear(self) -> None:

@@ -11,6 +11,9 @@ from relay.battle.broadcast import Broadcast
 from relay.refusal import Refusal
 from relay.settings import MB, RelaySettings
 
+_ROOMY_BYTES = 200 * MB
+"""Past this for all battles, what has been shown is left to the log after a few seconds."""
+
 
 class RingBudget:
     """The memory that all battles' rings share."""
@@ -70,6 +73,8 @@ class Stream:
         now = time.monotonic()
         if chunks := self.gate.release(now):
             self._broadcast.publish(chunks, skip=skip and len(chunks) > 1)
+            if self._budget.used_bytes > _ROOMY_BYTES:
+                self._broadcast.ring.shed(keep_entries=2)
             self._count_size()
             if not skip:
                 metrics.LATENESS.observe(time.monotonic() - chunks[0].at - self.gate.delay_s)

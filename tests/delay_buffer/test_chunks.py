@@ -70,6 +70,7 @@ def test_the_ring_keeps_a_minute_and_always_a_way_in():
     ring, chunks = Ring(), list(packed(walk(200)))
     for chunk in chunks:
         ring.add(chunk)
+    entries = [chunk for chunk in chunks if chunk.entry]
     oldest = next(chunk for chunk in chunks if next(ring.since(chunk.seq), None))
     assert oldest.entry
     assert 60 <= chunks[-1].at - oldest.at <= 66
@@ -77,7 +78,9 @@ def test_the_ring_keeps_a_minute_and_always_a_way_in():
     assert ring.size == sum(chunk.size for chunk in chunks[oldest.seq :])
     assert ring.entry_at(0) is None
 
+    ring.shed(keep_entries=2)
+    assert ring.size == sum(chunk.size for chunk in chunks[entries[-2].seq :])
     ring.shed()
-    newest_entry = next(chunk for chunk in reversed(chunks) if chunk.entry)
+    newest_entry = entries[-1]
     assert ring.entry_at(chunks[-1].t) is newest_entry
     assert list(ring.since(newest_entry.seq - 1)) == []
