@@ -1,11 +1,9 @@
-"""What one pair of eyes may be told. Everything that a fogged view gets is made here."""
+"""What one pair of eyes may be told. No secret reaches a fogged view but through here."""
 
 from dataclasses import dataclass
 from typing import Any
 
-import orjson
-
-from delay_buffer.frames import Entity
+from delay_buffer.entity import Fields, same
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,49 +14,30 @@ class Fog:
     side: str | None
     """Whose private fields and state it gets."""
 
-    def sees(self, thing: Entity) -> bool:
-        seen: int = thing["seen"]
+    def sees(self, seen: int) -> bool:
         return seen & self.mask == self.mask
 
-    def strip(self, thing: Entity) -> Entity:
-        """An entity or an event, less `seen` and what is private to others."""
-        shown = thing.copy()
-        del shown["seen"]
-        if "private" in shown and (own := self._own(shown.pop("private"))):
-            shown["private"] = own
-        return shown
+    def show(self, fields: Fields, private: Any) -> Fields:
+        """Common fields, with this side's part of `private`. If it has none, the very same dict."""
+        if type(private) is dict and (own := private.get(self.side)) is not None:
+            fields = fields.copy()
+            fields["private"] = {self.side: own}
+        return fields
 
-    def patch(self, entity: Entity, patch: Entity) -> Entity | None:
-        """A patch to an entity that stays in sight; None if it changes nothing visible."""
-        shown = patch.copy()
-        shown.pop("seen", None)
-        if "private" in shown:
-            own = self._own(shown.pop("private"))
-            if not _same(own, self._own(entity.get("private"))):
-                shown["private"] = own
-        return shown if changes(entity, shown) else None
+    def event(self, event: Fields) -> Fields:
+        fields = event.copy()
+        del fields["seen"]
+        return self.show(fields, fields.pop("private", None))
 
-    def state(self, state: dict[str, Any]) -> dict[str, Any]:
+    def private_patch(self, before: Fields | None, after: Fields | None) -> Fields:
+        """Empty unless this side's own part has changed."""
+        own = self.show({}, after)
+        return {} if same(own, self.show({}, before)) else own or {"private": None}
+
+    def state(self, state: Fields) -> Fields:
         return {name: state[name] for name in ("public", self.side) if name and name in state}
-
-    def _own(self, private: Any) -> dict[str, Any] | None:
-        if self.side and isinstance(private, dict) and private.get(self.side) is not None:
-            return {self.side: private[self.side]}
-        return None
 
 
 BLUE = Fog("blue", 1, "blue")
 RED = Fog("red", 2, "red")
 PUBLIC = Fog("public", 3, None)
-
-
-def changes(fields: dict[str, Any], patch: dict[str, Any]) -> bool:
-    for name, value in patch.items():
-        if fields.get(name) != value:
-            return True
-    return not _same([fields.get(name) for name in patch], list(patch.values()))
-
-
-def _same(one: Any, other: Any) -> bool:
-    # Python has 1 == True, at any depth; JSON does not.
-    return one is other or (one == other and orjson.dumps(one) == orjson.dumps(other))

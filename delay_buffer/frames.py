@@ -1,16 +1,19 @@
 """The frame check. It reads the world and never changes it, so a refused frame leaves no trace."""
 
 import reprlib
-from collections.abc import Collection
+from collections.abc import Container, Mapping
 from typing import Any, NamedTuple
 
 import orjson
 
 from delay_buffer import lines
+from delay_buffer.entity import Entity, Fields
 
 Id = int | str
-Entity = dict[str, Any]
 Line = dict[str, Any]
+Known = Mapping[Id, Entity]
+Step = tuple[Fields, Entity | None, float | None, float | None]
+"""A patch, its entity unless that is new, and its `x` and `y` if it holds nothing else."""
 
 MAX_ID_LENGTH = 200
 MAX_EXACT = 2**53  # JavaScript rounds larger numbers
@@ -25,11 +28,11 @@ class FrameError(ValueError):
 class Checked(NamedTuple):
     frame: Line
     lines: list[bytes]
-    unusual: set[Id]
-    """Whose patches are anything but a known entity's `x` and `y`."""
+    steps: dict[Id, Step]
+    """`set` again, ready to apply. A patch that is more than a move is a copy, to keep or change."""
 
 
-def check(frame: Line, known: Collection[Id], newest_t: float, max_entities: int) -> Checked:
+def check(frame: Line, known: Known, newest_t: float, max_entities: int) -> Checked:
     """Return the frame in its normal form, or raise FrameError.
 
     In normal form there is no unknown or empty field, each entity is named at most once in `set`
@@ -38,14 +41,15 @@ def check(frame: Line, known: Collection[Id], newest_t: float, max_entities: int
     clean: Line = {"t": _time(frame.get("t"), newest_t)}
     if _field(frame, "key", bool, "true or false"):
         clean["key"] = True
-        known = ()
-    born: set[Id] = set()
-    unusual: set[Id] = set()
+        known = {}
+    steps: dict[Id, Step] = {}
     if patches := _field(frame, "set", list, "a list"):
-        clean["set"] = _patches(patches, known, born, unusual)
-    if (ids := _field(frame, "gone", list, "a list")) and (gone := _gone(ids, known, born)):
+        steps = _steps(patches, known)
+        clean["set"] = [step[0] for step in steps.values()]
+    if (ids := _field(frame, "gone", list, "a list")) and (gone := _gone(ids, known, steps)):
         clean["gone"] = gone
-    if len(known) + len(born) - len(clean.get("gone", ())) > max_entities:
+    most = len(known) + len(steps) - len(clean.get("gone", ()))
+    if most > max_entities and most - len(steps.keys() & known) > max_entities:
         raise FrameError(f"set: a battle may have {max_entities} entities at most")
     if events := _field(frame, "events", list, "a list"):
         clean["events"] = [_event(event) for event in events]
@@ -55,7 +59,7 @@ def check(frame: Line, known: Collection[Id], newest_t: float, max_entities: int
         clean["state"] = state
     if (awaiting := frame.get("awaiting")) is not None:
         clean["awaiting"] = _mask(awaiting, "awaiting")
-    return Checked(clean, _encoded(clean), unusual)
+    return Checked(clean, _encoded(clean), steps)
 
 
 def _field(holder: Line, name: str, kind: type, described: str, within: str = "") -> Any:
@@ -73,72 +77,69 @@ def _time(t: Any, newest_t: float) -> Any:
     return t
 
 
-def _mask(value: Any, where: str, id_: Id = "") -> int:
+def _mask(value: Any, where: str) -> int:
     """Godot and Lua write every number as a float."""
     if type(value) not in _NUMBERS or value not in (0, 1, 2, 3):
         allowed = "0, 1 (Blue), 2 (Red) or 3"
-        raise FrameError(f"{where.format(id_)} must be {allowed}, not {reprlib.repr(value)}")
+        raise FrameError(f"{where} must be {allowed}, not {reprlib.repr(value)}")
     return int(value)
 
 
-def _patches(
-    patches: list[Any], known: Collection[Id], born: set[Id], unusual: set[Id]
-) -> list[Entity]:
-    by_id: dict[Id, Entity] = {}
+def _steps(patches: list[Any], known: Known) -> dict[Id, Step]:
+    steps: dict[Id, Step] = {}
     for patch in patches:
         # The hottest loop in the server. A plain move of a known entity is let through at once.
         try:
-            id_, x, y = patch["id"], patch["x"], patch["y"]
-            if (
-                len(patch) == 3
-                and (type(id_) is int or type(id_) is str)
-                and (type(x) is int or type(x) is float)
-                and (type(y) is int or type(y) is float)
-                and id_ in known
-                and id_ not in by_id
-            ):
-                by_id[id_] = patch
-                continue
+            if len(patch) == 3:
+                id_, x, y = patch["id"], patch["x"], patch["y"]
+                if (
+                    (type(id_) is int or type(id_) is str)
+                    and (type(x) is int or type(x) is float)
+                    and (type(y) is int or type(y) is float)
+                    and id_ not in steps
+                ):
+                    steps[id_] = patch, known[id_], x, y
+                    continue
         except (KeyError, TypeError):
             pass
-        patch = _patch(patch, known, born)
-        unusual.add(id_ := patch["id"])
-        by_id[id_] = by_id[id_] | patch if id_ in by_id else patch
-    return list(by_id.values())
+        id_, patch = _patch(patch, known, steps)
+        if id_ in steps:
+            patch = steps[id_][0] | patch
+        steps[id_] = patch, known.get(id_), None, None
+    return steps
 
 
-def _patch(given: Any, known: Collection[Id], born: set[Id]) -> Entity:
+def _patch(given: Any, known: Known, named: Container[Id]) -> tuple[Id, Fields]:
     if type(given) is not dict:
         raise FrameError(f"set must hold objects, not {reprlib.repr(given)}")
     patch = given.copy()
-    id_ = patch["id"] = _spelling(patch.get("id"), known, born, "set")
-    if id_ not in known and id_ not in born:
-        if "seen" not in patch:
-            raise FrameError(f"set: entity {id_!r} is new, so it must carry seen")
-        born.add(id_)
+    id_ = patch["id"] = _spelling(patch.get("id"), known, named, "set")
+    if "seen" in patch:
+        if type(seen := patch["seen"]) is not int or not 0 <= seen <= 3:
+            patch["seen"] = _mask(seen, f"set: seen of entity {id_!r}")
+    elif id_ not in known and id_ not in named:
+        raise FrameError(f"set: entity {id_!r} is new, so it must carry seen")
     if type(patch.get("x")) not in _NUMBERS_OR_NULL or type(patch.get("y")) not in _NUMBERS_OR_NULL:
         raise FrameError(f"set: x and y of entity {id_!r} must be numbers")
-    if "seen" in patch:
-        patch["seen"] = _mask(patch["seen"], "set: seen of entity {!r}", id_)
-    if type(patch.get("private")) not in (dict, type(None)):
+    if (private := patch.get("private")) is not None and type(private) is not dict:
         raise FrameError(f"set: entity {id_!r}: private must be an object with blue or red")
-    return patch
+    return id_, patch
 
 
-def _gone(ids: list[Any], known: Collection[Id], born: set[Id]) -> list[Id]:
-    spelled = dict.fromkeys(_spelling(id_, known, born, "gone") for id_ in ids)
-    return [id_ for id_ in spelled if id_ in known or id_ in born]
+def _gone(ids: list[Any], known: Known, named: Container[Id]) -> list[Id]:
+    spelled = dict.fromkeys(_spelling(id_, known, named, "gone") for id_ in ids)
+    return [id_ for id_ in spelled if id_ in known or id_ in named]
 
 
-def _spelling(raw: Any, known: Collection[Id], born: set[Id], where: str) -> Id:
+def _spelling(raw: Any, known: Known, named: Container[Id], where: str) -> Id:
     """`7`, `7.0` and `"7"` are one entity; clients are only ever told one of them."""
-    if type(raw) is int and raw in known:
-        return raw
     if type(raw) is float and raw.is_integer() and abs(raw) < MAX_EXACT:
         raw = int(raw)
     other: Id
     if type(raw) is int:
-        other = str(raw)
+        if raw in known:
+            return raw
+        other = f"{raw}"
         if abs(raw) >= MAX_EXACT:
             return other
     elif type(raw) is str and len(raw) <= MAX_ID_LENGTH:
@@ -148,7 +149,7 @@ def _spelling(raw: Any, known: Collection[Id], born: set[Id], where: str) -> Id:
             f"{where}: an id must be a whole number of 64 bits or a string of up to "
             f"{MAX_ID_LENGTH} characters, not {reprlib.repr(raw)}"
         )
-    return other if other in known or other in born else raw
+    return other if other in known or other in named else raw
 
 
 def _event(event: Any) -> Line:

@@ -14,7 +14,8 @@ def encode(frame: dict[str, Any]) -> list[bytes]:
     """One line, or several with the same `t` that do the same when applied in order."""
     whole = orjson.dumps(frame)
     if len(whole) <= MAX_LINE_BYTES:
-        return [whole]
+        # orjson leaves up to ten times the room that it fills, and a line is kept until its chunk.
+        return [memoryview(whole).tobytes()]
     parts: list[dict[str, Any]] = [
         {name: frame[name] for name in ("t", "key", "awaiting") if name in frame}
     ]

@@ -1,11 +1,12 @@
 """A battle's world, and how each frame looks from each view."""
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from delay_buffer import lines
-from delay_buffer.fog import BLUE, PUBLIC, RED, Fog, changes
-from delay_buffer.frames import Entity, Id, Line, check
+from delay_buffer.entity import Entity, Fields, changes, merge
+from delay_buffer.fog import BLUE, PUBLIC, RED, Fog
+from delay_buffer.frames import Id, Line, Step, check
 
 
 class Update(NamedTuple):
@@ -24,11 +25,12 @@ class World:
         self.begun = False
         self._max_entities = max_entities
         self._entities: dict[Id, Entity] = {}
-        self._state: dict[str, dict[str, Any]] = {}
+        self._state: dict[str, Fields] = {}
         self.newest_t = dict.fromkeys(self.views, t)
         self._who_sees = [
-            [eyes for eyes in self._eyes if eyes.fog.sees({"seen": seen})] for seen in range(4)
+            [eyes for eyes in self._eyes if eyes.fog.sees(seen)] for seen in range(4)
         ]
+        self._sets_of = [[eyes.set for eyes in seeing] for seeing in self._who_sees]
 
     @property
     def t(self) -> float:
@@ -41,18 +43,18 @@ class World:
         """
         if not self.begun:
             frame = frame | {"key": True}
-        frame, encoded, unusual = check(frame, self._entities, self.t, self._max_entities)
+        frame, encoded, steps = check(frame, self._entities, self.t, self._max_entities)
         self.begun = True
         if "key" in frame:
             self._entities, self._state = {}, {}
-        self._set(frame.get("set", ()), unusual)
+        self._set(steps)
         for id_ in frame.get("gone", ()):
-            for eyes in self._who_sees[self._entities.pop(id_)["seen"]]:
+            for eyes in self._who_sees[self._entities.pop(id_).seen]:
                 eyes.gone.append(id_)
         events = frame.get("events", [])
         for event in events:
             for eyes in self._who_sees[event["seen"]]:
-                eyes.events.append(eyes.fog.strip(event))
+                eyes.events.append(eyes.fog.event(event))
         state = self._merge_state(frame["state"]) if "state" in frame else {}
 
         t = self.newest_t["all"] = frame["t"]
@@ -68,69 +70,66 @@ class World:
 
         It shares objects with the world: encode it before the next frame.
         """
-        line = {"t": self.newest_t[view], "key": True, "set": list(self.look(view))}
-        state = self._state if view == "all" else self._fogs[view].state(self._state)
+        entities, state = self._in_sight(view), self._state
+        if fog := self._fogs.get(view):
+            shown = [fog.show(entity.fields, entity.private) for entity in entities]
+            state = fog.state(state)
+        else:
+            shown = [entity.whole() for entity in entities]
+        line = {"t": self.newest_t[view], "key": True, "set": shown}
         return line | {"state": state} if state else line
 
-    def look(self, view: str) -> Iterator[Entity]:
-        """The entities of a view, as that view has them."""
-        if view == "all":
-            return iter(self._entities.values())
-        fog = self._fogs[view]
-        return map(fog.strip, filter(fog.sees, self._entities.values()))
+    def look(self, view: str) -> list[Fields]:
+        """The entities of a view, less `seen` and `private`. Only read them."""
+        return [entity.fields for entity in self._in_sight(view)]
 
-    def _set(self, patches: list[Entity], unusual: set[Id]) -> None:
-        entities = self._entities
-        told = [[eyes.set for eyes in seeing] for seeing in self._who_sees]
-        for patch in patches:
-            id_ = patch["id"]
-            if id_ in unusual:
-                self._set_unusual(entities.get(id_), patch)
-                continue
-            entity = entities[id_]
-            x = patch["x"]
-            y = patch["y"]
-            if x != entity.get("x") or y != entity.get("y"):
-                entity["x"] = x
-                entity["y"] = y
+    def _in_sight(self, view: str) -> Iterable[Entity]:
+        if fog := self._fogs.get(view):
+            return [entity for entity in self._entities.values() if fog.sees(entity.seen)]
+        return self._entities.values()
+
+    def _set(self, steps: dict[Id, Step]) -> None:
+        """In the host's order: a patch out of its place would tell that it had held a secret."""
+        entities, sets_of = self._entities, self._sets_of
+        for id_, (patch, entity, x, y) in steps.items():
+            if entity is None:
+                entity = entities[id_] = Entity(patch)
+                for eyes in self._who_sees[entity.seen]:
+                    eyes.set.append(eyes.fog.show(patch, entity.private))
+            elif x is None:
+                self._change(entity, patch)
+            elif x != entity.x or y != entity.y:
+                entity.x = x
+                entity.y = y
                 # A plain move holds no secret, so all who see the entity share the patch as it is.
-                for shown in told[entity["seen"]]:
+                for shown in sets_of[entity.seen]:
                     shown.append(patch)
 
-    def _set_unusual(self, old: Entity | None, patch: Entity) -> None:
-        if old is None:
-            # The check's own copy, which nothing else keeps.
-            new = _merge({}, patch) if None in patch.values() else patch
-            self._entities[new["id"]] = new
-            for eyes in self._who_sees[new["seen"]]:
-                eyes.set.append(eyes.fog.strip(new))
-            return
-        saw = self._who_sees[old["seen"]]
-        if "seen" not in patch and "private" not in patch:
-            if changes(old, patch):
-                _merge(old, patch)
-                for eyes in saw:
-                    eyes.set.append(patch)
-            return
-        new = self._entities[patch["id"]] = _merge(old.copy(), patch)
-        see = self._who_sees[new["seen"]]
+    def _change(self, entity: Entity, patch: Fields) -> None:
+        saw, private = self._who_sees[entity.seen], entity.private
+        changed = entity.change(patch)
+        see = self._who_sees[entity.seen]
         for eyes in see:
             if eyes not in saw:
-                eyes.set.append(eyes.fog.strip(new))
-            elif shown := eyes.fog.patch(old, patch):
-                eyes.set.append(shown)
+                eyes.set.append(eyes.fog.show(entity.fields, entity.private))
+            elif private is not entity.private and (
+                own := eyes.fog.private_patch(private, entity.private)
+            ):
+                eyes.set.append(patch | own)
+            elif changed:
+                eyes.set.append(patch)
         for eyes in saw:
             if eyes not in see:
-                eyes.gone.append(new["id"])
+                eyes.gone.append(patch["id"])
 
-    def _merge_state(self, state: dict[str, Any]) -> dict[str, Any]:
+    def _merge_state(self, state: Fields) -> Fields:
         """Return the sections that changed."""
         changed = {}
         for section, patch in state.items():
             old = self._state.get(section, {})
             if old if patch is None else changes(old, patch):
                 changed[section] = patch
-                if new := patch and _merge(old, patch):
+                if new := patch and merge(old, patch):
                     self._state[section] = new
                 else:
                     del self._state[section]
@@ -144,14 +143,15 @@ class _Eyes:
 
     def __init__(self, fog: Fog) -> None:
         self.fog = fog
-        self.set: list[Entity] = []
+        self.set: list[Fields] = []
         self.gone: list[Id] = []
         self.events: list[Line] = []
 
-    def report(self, t: float, is_key: bool, state: dict[str, Any]) -> Update | None:
+    def report(self, t: float, is_key: bool, state: Fields) -> Update | None:
         line: Line = {"t": t, "key": True} if is_key else {"t": t}
         if self.set:
-            line["set"], self.set = self.set, []
+            line["set"] = self.set.copy()
+            self.set.clear()
         if self.gone:
             line["gone"], self.gone = sorted(self.gone, key=str), []  # or the order tells who died
         if self.events:
@@ -159,11 +159,3 @@ class _Eyes:
         if state and (shown := self.fog.state(state)):
             line["state"] = shown
         return Update(t, line.get("events", []), lines.encode(line)) if len(line) > 1 else None
-
-
-def _merge(fields: dict[str, Any], patch: dict[str, Any]) -> dict[str, Any]:
-    fields |= patch
-    for name, value in patch.items():
-        if value is None:
-            del fields[name]
-    return fields

@@ -55,7 +55,7 @@ async def schedule_collections(is_quiet: Callable[[], bool]) -> None:
     """
     gc.collect()
     gc.freeze()
-    gc.set_threshold(20_000, 4, _NEVER)
+    gc.set_threshold(100_000, 4, _NEVER)
     collected_at = time.monotonic()
     for beat in itertools.cycle(range(40)):
         await asyncio.sleep(_COLLECT_YOUNG_S)

@@ -1,0 +1,71 @@
+"""An entity as the world keeps it, and how fields are merged."""
+
+from typing import Any
+
+import orjson
+
+Fields = dict[str, Any]
+
+
+class Entity:
+    """`seen` and `private` are kept apart, so `fields` can go to whoever sees it, uncopied."""
+
+    __slots__ = ("_fields", "private", "seen", "x", "y")
+
+    def __init__(self, patch: Fields) -> None:
+        """The patch itself becomes its `fields`."""
+        self.seen: int = patch.pop("seen")
+        self.private: Fields | None = patch.pop("private", None)
+        self._fields = patch
+        if None in patch.values():
+            merge(patch, patch.copy())
+        # Most patches are moves, and a slot is read and set in half the time of a dict's item.
+        self.x: float | None = patch.get("x")
+        self.y: float | None = patch.get("y")
+
+    @property
+    def fields(self) -> Fields:
+        fields = self._fields
+        if self.x is not None:
+            fields["x"] = self.x
+        if self.y is not None:
+            fields["y"] = self.y
+        return fields
+
+    def whole(self) -> Fields:
+        """With its secrets: for All."""
+        whole = self.fields | {"seen": self.seen}
+        if self.private is not None:
+            whole["private"] = self.private
+        return whole
+
+    def change(self, patch: Fields) -> bool:
+        """Take the secrets out of a patch, apply all of it, and tell whether `fields` changed."""
+        self.seen = patch.pop("seen", self.seen)
+        self.private = patch.pop("private", self.private)
+        fields = self.fields
+        if changed := changes(fields, patch):
+            merge(fields, patch)
+            self.x, self.y = fields.get("x"), fields.get("y")
+        return changed
+
+
+def merge(fields: Fields, patch: Fields) -> Fields:
+    """One level deep and in place; None deletes."""
+    fields |= patch
+    for name, value in patch.items():
+        if value is None:
+            del fields[name]
+    return fields
+
+
+def changes(fields: Fields, patch: Fields) -> bool:
+    for name, value in patch.items():
+        if fields.get(name) != value:
+            return True
+    return not same([fields.get(name) for name in patch], list(patch.values()))
+
+
+def same(one: Any, other: Any) -> bool:
+    # Python has 1 == True, at any depth; JSON does not.
+    return one is other or (one == other and orjson.dumps(one) == orjson.dumps(other))
