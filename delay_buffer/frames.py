@@ -19,6 +19,7 @@ MAX_ID_LENGTH = 200
 MAX_EXACT = 2**53  # JavaScript rounds larger numbers
 _NUMBERS = (int, float)
 _NUMBERS_OR_NULL = (int, float, type(None))
+_OBJECTS_OR_NULL = (dict, type(None))
 
 
 class FrameError(ValueError):
@@ -29,7 +30,7 @@ class Checked(NamedTuple):
     frame: Line
     lines: list[bytes]
     steps: dict[Id, Step]
-    """`set` again, ready to apply. A patch that is more than a move is a copy, to keep or change."""
+    """`set` again, ready to apply. Any patch but a plain move is a copy, to keep or change."""
 
 
 def check(frame: Line, known: Known, newest_t: float, max_entities: int) -> Checked:
@@ -44,7 +45,7 @@ def check(frame: Line, known: Known, newest_t: float, max_entities: int) -> Chec
         known = {}
     steps: dict[Id, Step] = {}
     if patches := _field(frame, "set", list, "a list"):
-        steps = _steps(patches, known)
+        steps = (None if known else _births(patches)) or _steps(patches, known)
         clean["set"] = [step[0] for step in steps.values()]
     if (ids := _field(frame, "gone", list, "a list")) and (gone := _gone(ids, known, steps)):
         clean["gone"] = gone
@@ -85,6 +86,32 @@ def _mask(value: Any, where: str) -> int:
     return int(value)
 
 
+def _births(patches: list[Any]) -> dict[Id, Step] | None:
+    """A whole world in one quick pass. None unless it is in normal form already."""
+    steps: dict[Id, Step] = {}
+    try:
+        numbered = type(patches[0]["id"]) is int  # ids of one type cannot be two spellings of one
+        for patch in patches:
+            id_, seen = patch["id"], patch["seen"]
+            if not (
+                (
+                    type(id_) is int and 0 <= id_ < MAX_EXACT
+                    if numbered
+                    else type(id_) is str and len(id_) <= MAX_ID_LENGTH
+                )
+                and type(seen) is int
+                and 0 <= seen <= 3
+                and type(patch.get("x")) in _NUMBERS_OR_NULL
+                and type(patch.get("y")) in _NUMBERS_OR_NULL
+                and type(patch.get("private")) in _OBJECTS_OR_NULL
+            ):
+                return None
+            steps[id_] = patch.copy(), None, None, None
+    except (KeyError, TypeError):
+        return None
+    return steps if len(steps) == len(patches) else None
+
+
 def _steps(patches: list[Any], known: Known) -> dict[Id, Step]:
     steps: dict[Id, Step] = {}
     for patch in patches:
@@ -121,7 +148,7 @@ def _patch(given: Any, known: Known, named: Container[Id]) -> tuple[Id, Fields]:
         raise FrameError(f"set: entity {id_!r} is new, so it must carry seen")
     if type(patch.get("x")) not in _NUMBERS_OR_NULL or type(patch.get("y")) not in _NUMBERS_OR_NULL:
         raise FrameError(f"set: x and y of entity {id_!r} must be numbers")
-    if (private := patch.get("private")) is not None and type(private) is not dict:
+    if type(patch.get("private")) not in _OBJECTS_OR_NULL:
         raise FrameError(f"set: entity {id_!r}: private must be an object with blue or red")
     return id_, patch
 

@@ -27,9 +27,7 @@ class World:
         self._entities: dict[Id, Entity] = {}
         self._state: dict[str, Fields] = {}
         self.newest_t = dict.fromkeys(self.views, t)
-        self._who_sees = [
-            [eyes for eyes in self._eyes if eyes.fog.sees(seen)] for seen in range(4)
-        ]
+        self._who_sees = [[eyes for eyes in self._eyes if eyes.fog.sees(seen)] for seen in range(4)]
         self._sets_of = [[eyes.set for eyes in seeing] for seeing in self._who_sees]
 
     @property

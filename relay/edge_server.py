@@ -9,13 +9,14 @@ from relay import metrics
 from relay.edge import Mirrors
 from relay.settings import RelaySettings
 from relay.tasks import Tasks
+from relay.turns import Turns
 from relay.watch import Gallery
 
 
 @asynccontextmanager
 async def run_edge_on(app: web.Application, settings: RelaySettings) -> AsyncIterator[None]:
     async with Mirrors.open(settings) as mirrors, Tasks() as tasks:
-        gallery = Gallery(mirrors, settings)
+        gallery = Gallery(mirrors, settings, Turns())
         gallery.install(app)
         app.router.add_get("/", _to_live)
         tasks.start(gallery.keep_time())

@@ -53,7 +53,7 @@ class Origin:
         self._battles = Battles(settings)
         self._programme = Programme(self._battles, Renderers(settings))
         self._hosts = Hosts(self._battles, settings)
-        self._gallery = Gallery(self._programme, settings)
+        self._gallery = Gallery(self._programme, settings, self._battles.grounds.turns)
         self._uplink = Uplink(self._battles, self._programme, settings) if settings.redis else None
         self._tasks = Tasks()
         app.router.add_get("/ws/host", self._hosts.serve, allow_head=False)

@@ -14,6 +14,8 @@ _NEVER = 2**31 - 1
 _COLLECT_YOUNG_S = 0.12
 _COLLECT_IF_QUIET_S = 300
 _COLLECT_ANYWAY_S = 6 * 3600
+_GROWN_BLOCKS = 10_000
+_SPARE_STEPS = 64
 
 
 def run(main: Coroutine[Any, Any, None]) -> None:
@@ -65,3 +67,25 @@ async def schedule_collections(is_quiet: Callable[[], bool]) -> None:
             collected_at = time.monotonic()
         else:
             gc.collect(1)
+
+
+async def keep_spare_memory() -> None:
+    """Touch memory before it is needed, and leave it with the allocators.
+
+    In a virtual machine a page's first use can cost 20 µs, and the first frames of a cup's round
+    use thousands at once, with every player waiting.
+    """
+    pins: list[bytes] = []
+    blocks = 0
+    while True:
+        if sys.getallocatedblocks() > blocks + _GROWN_BLOCKS:
+            spare: list[bytes] = []
+            for _ in range(_SPARE_STEPS):
+                spare += [bytes(464) for _ in range(255)]  # from Python's allocator
+                spare.append(bytes(40_000))  # and from the C library's
+                await asyncio.sleep(0.001)
+            # Each gives a wholly free region back to the system, so a little of each stays in use.
+            pins[:] = [*spare[::256], spare[-1]]
+            del spare
+            blocks = sys.getallocatedblocks()
+        await asyncio.sleep(0.5)

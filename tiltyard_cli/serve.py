@@ -118,6 +118,7 @@ def _run_origin(settings: Settings, on_ready: Callable[[RunningOrigin, str, Task
                 return not any(each.playing and not each.info.ref for each in origin.standings())
 
             tasks.start(process.schedule_collections(no_player_would_feel_it))
+            tasks.start(process.keep_spare_memory())
             on_ready(running, local_url(running.settings), tasks)
             if await signals.get() == signal.SIGTERM:
                 logger.info("Letting battles finish", extra={"drain_s": settings.drain_s})

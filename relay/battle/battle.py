@@ -20,6 +20,7 @@ from relay.battle.terms import BattleInfo, Result
 from relay.log import BattleLog
 from relay.refusal import Refusal
 from relay.settings import RelaySettings
+from relay.turns import Turns
 from tiltyard.messages import CalledOff, Presence, Side
 
 logger = logging.getLogger(__name__)
@@ -50,6 +51,7 @@ class Grounds:
     budget: RingBudget
     on_revealed: Callable[["Battle"], None]
     listener: Listener = field(default_factory=Listener)
+    turns: Turns = field(default_factory=Turns)
 
 
 class Battle:
@@ -89,8 +91,8 @@ class Battle:
 
     def play(self, phase: float) -> None:
         """`phase`, from 0 to 1, places its beat: battles that send in step hold players up."""
-        settings = self._grounds.settings
-        self.intake = Intake(self.info.manifest, self.log.index, settings, self.airing.add)
+        settings, turns = self._grounds.settings, self._grounds.turns
+        self.intake = Intake(self.info.manifest, self.log.index, settings, turns, self.airing.add)
         self._await_beat(phase * CHUNK_S)
         played_s = time.time() - self.info.began_at
         self.call_off_in(settings.max_battle_s - played_s, "too_long")
@@ -149,6 +151,7 @@ class Battle:
             self.airing.stream.check_room()
         updates = self.intake.take(frame)
         if self.info.ref is None:
+            self._grounds.turns.give_way()
             listener = self._grounds.listener
             for side in SIDES:
                 for line in updates[side].lines if side in updates else ():

@@ -1,6 +1,5 @@
 """Takes a battle's frames while it is played, and seals them into chunks."""
 
-import asyncio
 import time
 from collections.abc import Callable
 
@@ -10,6 +9,7 @@ from relay.log.index import Index
 from relay.rate import RateLimit
 from relay.refusal import Refusal
 from relay.settings import MB, RelaySettings
+from relay.turns import Turns
 from tiltyard.messages import Manifest
 
 MAX_WORLD_BYTES = 8 * MB
@@ -22,6 +22,7 @@ class Intake:
         manifest: Manifest,
         so_far: Index,
         settings: RelaySettings,
+        turns: Turns,
         on_chunk: Callable[[Chunk], None],
     ) -> None:
         self.world = world = World(
@@ -32,9 +33,9 @@ class Intake:
         self.needs_key = False
         self._per_s = settings.max_frames_per_s
         self._rate = RateLimit(self._per_s, self._per_s * _BURST_S)
+        self._turns = turns
         self._on_chunk = on_chunk
         self._draft: Draft | None = None
-        self._turn: asyncio.Handle | None = None
 
     def take(self, frame: Line) -> dict[str, Update]:
         """Return each view's update. A Refusal changes nothing."""
@@ -70,17 +71,15 @@ class Intake:
         self._seal_draft()
         self._draft = self._packer.cut(time.monotonic())
         if self._draft:
-            self._turn = asyncio.get_running_loop().call_soon(self._take_turn)
+            self._turns.add(self._step)
 
-    def _take_turn(self) -> None:
+    def _step(self) -> bool:
         if self._draft and self._draft.step():
-            self._turn = asyncio.get_running_loop().call_soon(self._take_turn)
-        else:
-            self._seal_draft()
+            return True
+        self._seal_draft()
+        return False
 
     def _seal_draft(self) -> None:
-        if self._turn:
-            self._turn.cancel()
-        draft, self._draft, self._turn = self._draft, None, None
+        draft, self._draft = self._draft, None
         if draft:
             self._on_chunk(draft.seal(time.monotonic()))

@@ -1,6 +1,5 @@
 """One broadcast's spectators on this process, and the fan-out to them."""
 
-import asyncio
 import time
 from asyncio import Transport
 from collections import defaultdict, deque
@@ -10,6 +9,7 @@ from delay_buffer import Chunk
 from relay.battle.broadcast import Broadcast, Status
 from relay.refusal import Close, Refusal
 from relay.sockets import PING
+from relay.turns import Turns
 from relay.watch import notices
 from relay.watch.spectator import BACKED_UP_BYTES, Spectator
 
@@ -19,15 +19,15 @@ _REMIND_EVERY_S = 5
 
 
 class Audience:
-    def __init__(self, broadcast: Broadcast) -> None:
+    def __init__(self, broadcast: Broadcast, turns: Turns) -> None:
         self.broadcast = broadcast
+        self.turns = turns
         self.spectators: dict[str, Spectator] = {}
         self._in_step: defaultdict[str, dict[Transport, Spectator]] = defaultdict(dict)
         self._behind: set[Spectator] = set()
         self._owed: deque[tuple[str, list[Transport], bytes, int]] = deque()
         self._moved: set[Transport] = set()
         """Those who have left their place since the writes that are owed were planned."""
-        self._turn: asyncio.Handle | None = None
         self._counted: tuple[object, ...] = ()
         self._counted_at = self._published_at = self._reminded_at = time.monotonic()
         self._paused = bool(notices.pause(broadcast))
@@ -127,20 +127,18 @@ class Audience:
         transports = list(self._in_step[view]) if frames else []
         for start in range(0, len(transports), _WRITES_A_TURN):
             self._owed.append((view, transports[start : start + _WRITES_A_TURN], frames, seq))
-        if self._owed and not self._turn:
-            self._turn = asyncio.get_running_loop().call_soon(self._take_turn)
+        if self._owed:
+            self.turns.add(self._step)
 
-    def _take_turn(self) -> None:
-        self._write(*self._owed.popleft())
-        self._turn = asyncio.get_running_loop().call_soon(self._take_turn) if self._owed else None
+    def _step(self) -> bool:
+        if self._owed:
+            self._write(*self._owed.popleft())
+        return bool(self._owed)
 
     def _finish_writing(self) -> None:
         """So that nothing overtakes a chunk."""
-        if self._turn:
-            self._turn.cancel()
-            self._turn = None
-        while self._owed:
-            self._write(*self._owed.popleft())
+        while self._step():
+            pass
 
     def _write(self, view: str, transports: list[Transport], frames: bytes, seq: int) -> None:
         if moved := self._moved:

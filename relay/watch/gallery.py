@@ -16,6 +16,7 @@ from relay.rate import RateLimit
 from relay.refusal import Close, Refusal
 from relay.settings import RelaySettings
 from relay.sockets import Socket, accept_socket, limit_kernel_buffers, parse_message
+from relay.turns import Turns
 from relay.watch import notices
 from relay.watch.audience import Audience
 from relay.watch.pages import Pages
@@ -35,9 +36,10 @@ class _Query(BaseModel):
 
 
 class Gallery:
-    def __init__(self, source: Source, settings: RelaySettings) -> None:
+    def __init__(self, source: Source, settings: RelaySettings, turns: Turns) -> None:
         self._source = source
         self._settings = settings
+        self._turns = turns
         self._audiences: dict[Broadcast, Audience] = {}
         self._present = 0
 
@@ -56,6 +58,7 @@ class Gallery:
             await asyncio.sleep(began_at + 1 - time.monotonic())
 
     async def _serve(self, request: web.Request) -> web.StreamResponse:
+        await self._turns.wait()
         # No heartbeat: we write to every spectator anyway, and a write finds out who has vanished.
         socket = await accept_socket(request, MAX_MESSAGE_BYTES, heartbeat_s=None)
         socket.battle = request.match_info["battle"][:200]
@@ -102,7 +105,7 @@ class Gallery:
 
     def _audience_of(self, broadcast: Broadcast) -> Audience:
         if broadcast not in self._audiences:
-            self._audiences[broadcast] = Audience(broadcast)
+            self._audiences[broadcast] = Audience(broadcast, self._turns)
             broadcast.followers.append(self._audiences[broadcast])
         return self._audiences[broadcast]
 

@@ -15,6 +15,7 @@ from relay.battle.broadcast import Broadcast
 from relay.log import LogError
 from relay.refusal import Refusal
 from relay.sockets import Socket
+from relay.turns import Turns
 from relay.watch import notices
 
 logger = logging.getLogger(__name__)
@@ -24,6 +25,8 @@ _MAX_LAG_S = 2
 
 
 class Ranks(Protocol):
+    turns: Turns
+
     def fall_in(self, spectator: "Spectator") -> None: ...
 
     def fall_out(self, spectator: "Spectator") -> None: ...
@@ -99,7 +102,7 @@ class Spectator:
     async def _catch_up(self) -> None:
         try:
             while await self._has_room() and await self._send_more():
-                await asyncio.sleep(0)
+                await self._ranks.turns.wait()
         except (LogError, Refusal) as error:
             self._give_up(error)
         except Exception:

@@ -10,7 +10,8 @@ values = st.sampled_from([0, 1, True, "v", [1], [True], {"a": 1}, None])
 places = st.sampled_from([0, 1, 2.5, None])
 fields = st.dictionaries(st.sampled_from(["gold", "turn"]), values)
 private = st.none() | st.dictionaries(st.sampled_from(["blue", "red"]), values)
-patches = st.fixed_dictionaries(
+moves = st.fixed_dictionaries({"id": ids, "x": places, "y": places})
+patches = moves | st.fixed_dictionaries(
     {"id": ids}, optional={"seen": masks, "x": places, "hp": values, "private": private}
 )
 events = st.fixed_dictionaries(

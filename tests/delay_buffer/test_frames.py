@@ -110,3 +110,35 @@ def test_any_json_is_applied_whole_or_refused_whole(frame):
         assert snapshot(world) == before
     else:
         assert all(lines.encode(line) for line in [*views.values(), *snapshot(world)])
+
+
+_values = st.sampled_from([1, 2, "1", 1.0, True, None, -1, 4, 2**53, "x" * 201, [], {"blue": 1}])
+_newcomers = st.fixed_dictionaries(
+    {"id": st.sampled_from([1, 2, "1", "a"]), "seen": st.integers(0, 3)}
+).flatmap(lambda sound: st.dictionaries(_names, _values, max_size=1).map(lambda flaw: sound | flaw))
+
+
+@given(st.lists(_newcomers, min_size=1, max_size=3))
+def test_a_key_frame_is_held_to_the_same_rules_as_any_other(patches):
+    def outcome(**fields):
+        world = World()
+        world.apply({"t": 0, "set": [{"id": "earlier", "seen": 0}]})
+        try:
+            views = world.apply({"t": 1, "set": patches, **fields})
+        except FrameError as error:
+            return str(error)
+        shown = {view: line.get("set") for view, line in decoded(views).items()}
+        return orjson.dumps([shown.get(view) for view in world.views])
+
+    assert outcome(key=True) == outcome()
+
+
+def test_a_frame_is_left_as_it_came():
+    world = World()
+    for frame in (
+        {"t": 0, "set": [{"id": 7, "x": 1, "y": 1, "seen": 1, "private": {"blue": 1}}]},
+        {"t": 1, "set": [{"id": "7", "seen": 3, "private": None}, {"id": 8, "x": None, "seen": 2}]},
+    ):
+        before = copy.deepcopy(frame)
+        world.apply(frame)
+        assert frame == before

@@ -99,8 +99,9 @@ class Run:
 
     async def settle(self):
         for _ in range(10_000):
-            for _ in range(12):  # packing and the fan-out take turns
+            for _ in range(2):  # packing sets the gate's timer, and that begins the fan-out
                 await asyncio.sleep(0)
+                await self.turns.wait()
             if not any(each._task and not each.socket.backlog for each in self.spectators):
                 return
             time.sleep(0.0002)  # a rewind may be reading the log, in a thread
@@ -136,6 +137,7 @@ class Run:
             battle.set_delay(self.delay_s)
         elif spectator and action == "stall":
             spectator.socket.backlog = 10**6 if arguments[1] else 0
+            self.now += 0.3  # a stalled reader's cursor sleeps, and looks again by the clock
         elif spectator and action == "view":
             spectator.jump(spectator.position, view=arguments[1])
         elif spectator:
@@ -145,9 +147,10 @@ class Run:
 
     async def play(self, script, folder):
         every = Battles(RelaySettings(data=folder, delays_s=DELAYS_S))
+        self.turns = every.grounds.turns
         terms = Terms(game="joust", players=PLAYERS, map={}, delay_s=self.delay_s)
         battle = every.create(terms, Manifest(), "ref")
-        audience = Audience(battle.airing.broadcast)
+        audience = Audience(battle.airing.broadcast, self.turns)
         audience.broadcast.followers.append(audience)
         for step in [("join", "blue", None), *script, ("frames", len(self.frames))]:
             await self.step(battle, audience, *step)
