@@ -8,6 +8,7 @@ from aiohttp import web
 from relay.battle.battles import Battles
 from relay.callers import public_url
 from relay.ingest.connection import HostConnection
+from relay.ingest.meter import Meter
 from relay.ingest.reading import read_hello
 from relay.refusal import Close, Refusal
 from relay.settings import RelaySettings
@@ -15,6 +16,8 @@ from relay.sockets import Socket, accept_socket
 from tiltyard.messages import Hello, Manifest, Welcome
 
 logger = logging.getLogger(__name__)
+
+MAX_HELLO_BYTES = 1_000_000
 
 
 class Hosts:
@@ -44,14 +47,25 @@ class Hosts:
         return response
 
     async def _greeting(self, socket: Socket) -> Hello | None:
-        timeout_s = self._settings.hello_timeout_s
+        timeout_s, meter = self._settings.hello_timeout_s, Meter(socket.transport, MAX_HELLO_BYTES)
+        loop, deadline = asyncio.get_running_loop(), asyncio.timeout(timeout_s)
+
+        def cut_short() -> None:
+            # Not at once: the hello may be whole, with frames sent close behind it.
+            if not deadline.expired():
+                deadline.reschedule(loop.time() + 0.1)
+
         try:
-            async with asyncio.timeout(timeout_s):
-                raw = await anext(socket, None)
+            with meter.running(cut_short):
+                async with deadline:
+                    raw = await anext(socket, None)
             return None if raw is None else read_hello(raw, self._settings.host_key)
         except TimeoutError:
-            late = Refusal("hello_first", f"No hello came within {timeout_s:g} s.")
-            socket.refuse(late, Close.TOO_SLOW)
+            if meter.left_bytes < 0:
+                socket.refuse(Refusal("too_large", f"A hello may take {MAX_HELLO_BYTES} bytes."))
+            else:
+                late = Refusal("hello_first", f"No hello came within {timeout_s:g} s.")
+                socket.refuse(late, Close.TOO_SLOW)
         except Refusal as refusal:
             logger.warning("A host was refused", extra={"code": refusal.code})
             socket.refuse(refusal)

@@ -5,6 +5,7 @@ import json
 from unittest import mock
 
 import pytest
+from websockets.frames import Frame, Opcode
 
 from relay import Listener, Terms
 from relay.sockets import OPEN_SOCKETS
@@ -29,6 +30,24 @@ async def test_a_bad_greeting_is_refused_by_name(clients, server, change, code):
     await host.socket.send(json.dumps(hello))
     await host.next("error", code=code)
     assert await host.closed() == 4500
+
+
+async def test_a_stranger_cannot_make_the_server_hold_a_hosts_largest_message(clients, server):
+    stranger = await clients.socket(server, "/ws/host")
+    unfinished = Frame(Opcode.TEXT, b" " * 1_100_000, fin=False)
+    stranger.socket.transport.write(unfinished.serialize(mask=True))
+    assert "1000000 bytes" in (await stranger.next("error", code="too_large"))["message"]
+    stranger.vanish()
+
+
+async def test_a_host_may_send_megabytes_close_behind_its_hello(clients, server):
+    host = await clients.socket(server, "/ws/host")
+    hello = {"type": "hello", "protocol": 1, "key": server.host_key}
+    messages = (hello, {"type": "nothing", "padding": "x" * 3_000_000})
+    frames = (Frame(Opcode.TEXT, json.dumps(message).encode()) for message in messages)
+    host.socket.transport.write(b"".join(frame.serialize(mask=True) for frame in frames))
+    await host.next("welcome")
+    await host.next("error", code="unknown_type")
 
 
 async def test_a_socket_that_never_says_hello_is_closed(clients, serve):
