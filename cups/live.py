@@ -42,12 +42,19 @@ def set_consent(cup: Cup, player: str, accepts: bool, now: float) -> bool:
     entry.accepts_live = accepts
     if accepts:
         return False
-    cup.live.on = False
+    cup.live.on, cup.stopping = False, True
     for play in cup.plays.values():
         play.live = play.live and replace(play.live, on=False)
         for game in play.games:
             game.stopped = True
     return True
+
+
+def withheld(cup: Cup) -> list[str]:
+    """The battles that taking consent back has stopped."""
+    battles = [game.battle for play in cup.plays.values() for game in play.games if game.stopped]
+    battles += [play.battle for id_, play in cup.plays.items() if delay_for(cup, id_) is None]
+    return [battle for battle in battles if battle]
 
 
 def delay_for(cup: Cup, match_id: str) -> float | None:

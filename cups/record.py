@@ -137,6 +137,8 @@ class Cup:
     withdrawals: dict[str, float] = field(default_factory=dict)
     """When each player withdrew, in that order."""
     closure: Closure | None = None
+    stopping: bool = False
+    """Consent was taken back, and not every stream and replay is known to be closed yet."""
 
     def play(self, match_id: str) -> Play:
         """A match's record, to write in."""

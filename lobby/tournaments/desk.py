@@ -105,6 +105,8 @@ class Desk:
         if must_stop:
             await self._rooms.stop_live(cup_id)
             await self._stop_streams(await shelf.battles_of(self._store, cup_id))
+            async with self._keeper.change(cup_id) as (cup, _):
+                cup.stopping = False
 
     async def play(self, cup_id: str, match_id: str, player: str) -> str:
         """Come to a match, and return its room."""

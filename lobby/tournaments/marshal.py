@@ -129,6 +129,9 @@ class Marshal:
     async def recover(self) -> None:
         """After a restart, once rooms and battles are back: stop waiting for those that are not."""
         for row in await self._store.all("SELECT id FROM cups WHERE busy"):
+            if (cup := await shelf.find(self._store, row["id"])) and cup.stopping:
+                for battle in live.withheld(cup):
+                    await self._origin.stop_live(battle)
             async with self._store.write() as tx:
                 if cup := await shelf.find(tx, row["id"]):
                     async with self._keeper.changing(tx, cup, clocks_first=False) as now:
@@ -148,6 +151,7 @@ class Marshal:
         )
 
     def _take_stock(self, cup: Cup, now: float) -> None:
+        cup.stopping = False
         for match_id, play in cup.plays.items():
             attendance = self._rooms.attendance(cup.id, match_id)
             play.present = []

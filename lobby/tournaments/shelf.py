@@ -64,7 +64,7 @@ async def made_since(db: Reader, organiser: str, preset: str, since: float) -> l
 
 async def save(tx: Transaction, cup: Cup, public: View, announced: str) -> None:
     """Store a cup, with what the public knows of it now."""
-    busy = any(
+    busy = cup.stopping or any(
         play.under_way or any(game.public_at is None for game in play.games)
         for play in cup.plays.values()
     )

@@ -184,6 +184,23 @@ async def test_a_stop_that_a_crash_kept_from_the_relay_is_made_at_the_restart(gr
     await cup.until("W1-1", winner="a")
 
 
+async def test_a_crash_while_consent_is_taken_back_leaves_no_replay_or_stream_open(grounds):
+    host, cup = await grounds.connect_host(), await grounds.started("abcd", delay_s=0.3)
+    _, finished = await cup.begin("W1-1")
+    await host.end(finished)
+    await cup.until("W1-1", state="decided")
+    await eventually(lambda: grounds.origin.standing(finished) is None)
+    running = await grounds.open_battle("b", "c")
+    await cup.until("W1-2", playing=True)
+    grounds.origin.stop_live = AsyncMock(side_effect=OSError)
+    assert (await cup.consent("a", False)).status == 500
+    replay = f"/api/battles/{finished}/replay"
+    assert ((await grounds.call("GET", replay)).status, await grounds.live()) == (200, [running])
+    await grounds.stop()
+    await grounds.start()
+    assert ((await grounds.call("GET", replay)).refusal[1], await grounds.live()) == ("stopped", [])
+
+
 async def test_a_queued_player_who_goes_into_a_battle_is_not_paired(grounds):
     async def queue(player):
         socket = await grounds.clients.socket(grounds, "/ws/queue")
