@@ -1,7 +1,7 @@
 """The web application's perimeter: errors, security headers, other sites, one address's share."""
 
-import errno
 import logging
+import os
 from collections import Counter
 from http import HTTPStatus
 from pathlib import Path
@@ -73,6 +73,7 @@ async def _perimeter(request: web.Request, handler: Handler) -> web.StreamRespon
             raise Refusal("bad_request", "The Host header must be ASCII.")
         if request.method == "OPTIONS" and "Access-Control-Request-Method" in request.headers:
             return _preflight(request)
+        _require_static_file(request)
         return await handler(request)
     except Refusal as refusal:
         return _problem(request, refusal)
@@ -82,9 +83,7 @@ async def _perimeter(request: web.Request, handler: Handler) -> web.StreamRespon
         raise
     except ConnectionError:
         return web.Response(status=HTTPStatus.BAD_REQUEST)  # nobody is left to read it
-    except Exception as error:
-        if isinstance(error, OSError) and error.errno == errno.ENAMETOOLONG:  # of a static file
-            return _problem(request, _as_refusal(web.HTTPNotFound()))
+    except Exception:
         # The route's pattern, not its path: ids in a path are as good as passwords.
         resource = request.match_info.route.resource
         logger.exception("A request failed", extra={"route": resource and resource.canonical})
@@ -96,6 +95,15 @@ async def _perimeter(request: web.Request, handler: Handler) -> web.StreamRespon
             in_flight[address] -= 1
             if not in_flight[address]:
                 del in_flight[address]
+
+
+def _require_static_file(request: web.Request) -> None:
+    """aiohttp finds a file missing only as it answers, and then says nothing of why."""
+    resource = request.match_info.route.resource
+    if isinstance(resource, web.StaticResource):
+        path = f"{resource.get_info()['directory']}/{request.match_info['filename']}"
+        if not os.path.isfile(path):  # noqa: PTH113 (pathlib raises for a name too long)
+            raise web.HTTPNotFound
 
 
 def _as_refusal(error: web.HTTPError) -> Refusal:

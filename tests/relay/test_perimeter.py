@@ -36,7 +36,9 @@ async def test_a_refusal_is_problem_json_or_a_page(server, http):
     page = await http.get(f"{server.url}/watch/nowhere", headers={"Accept": "text/html"})
     assert (page.status, page.content_type) == (404, "text/html")
     assert (await (await http.get(f"{server.url}/ws/host")).json())["code"] == "not_a_socket"
-    assert (await http.get(f"{server.url}/static/{'a' * 300}")).status == 404
+    for name in ("missing.js", "a" * 300, "a%00.js", "", "..%2Fpages.py", "..%2Fmissing.py"):
+        response = await http.get(URL(f"{server.url}/static/{name}", encoded=True))
+        assert (response.status, response.content_type) == (404, "application/problem+json")
     assert (await http.get(f"{server.url}/watch/x/qr.svg", headers={"Host": "é"})).status == 400
 
 
