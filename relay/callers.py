@@ -10,6 +10,7 @@ from relay.refusal import Refusal
 from relay.settings import RelaySettings
 
 SETTINGS = web.AppKey("relay_settings", RelaySettings)
+_PUBLIC_ADDRESS = web.RequestKey("public_address", str)
 
 _LOCAL_NETWORKS = [
     ip_network(network)
@@ -27,9 +28,14 @@ def client_address(request: web.Request) -> str:
 
 def public_address(request: web.Request) -> str | None:
     """What the limits on one address count by; None for this machine and its local network."""
-    address = _client(request)
+    if _PUBLIC_ADDRESS not in request:
+        request[_PUBLIC_ADDRESS] = _counted_as(_client(request))
+    return request[_PUBLIC_ADDRESS] or None
+
+
+def _counted_as(address: IPv4Address | IPv6Address | None) -> str:
     if address is None or any(address in network for network in _LOCAL_NETWORKS):
-        return None
+        return ""
     # One subscriber has a whole /64.
     return str(address if address.version == 4 else ip_network((address, 64), strict=False))
 

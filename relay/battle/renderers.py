@@ -1,7 +1,7 @@
 """The renderers that the operator has installed: a folder for each game."""
 
+import os
 import re
-from pathlib import Path
 from urllib.parse import quote
 
 from aiohttp import web
@@ -11,10 +11,10 @@ from relay.settings import RelaySettings
 ENTRY = "renderer.js"
 _PLAIN_NAME = re.compile(r"\w[\w .+-]*")
 # A game's folder may also hold its host's source and secrets.
-_SERVED = {
+_SERVED = (
     *(".js", ".mjs", ".css", ".json", ".woff2"),
     *(".png", ".jpg", ".jpeg", ".webp", ".gif", ".svg", ".mp3", ".ogg", ".wav"),
-}
+)
 
 
 class Renderers:
@@ -31,11 +31,10 @@ class Renderers:
             raise web.HTTPNotFound
         return web.FileResponse(path)
 
-    def _file(self, game: str, name: str) -> Path | None:
+    def _file(self, game: str, name: str) -> str | None:
         if not all(_PLAIN_NAME.fullmatch(step) for step in (game, *name.split("/"))):
             return None
-        path = self._named.get(game, self._installed / game) / name
-        try:
-            return path if path.suffix in _SERVED and path.is_file() else None
-        except OSError:  # a name too long for the file system
-            return None
+        # Every spectator's hello asks, and pathlib would be a tenth of their joining.
+        folder = self._named.get(game) or f"{self._installed}/{game}"
+        path = f"{folder}/{name}"
+        return path if name.endswith(_SERVED) and os.path.isfile(path) else None  # noqa: PTH113
