@@ -1,13 +1,10 @@
 """Builds the lobby's parts, joins them to each other and to the relay, and runs them."""
 
-import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
-from typing import Any
 
 from aiohttp import web
-from yarl import URL
 
 from lobby.identity import Accounts, Bans, Identity
 from lobby.maps import Games, Maps
@@ -19,7 +16,7 @@ from lobby.tournaments import Clerk, Desk, Keeper, Marshal, Showcase
 from lobby.web.cup_editions import Press
 from lobby.web.site import add_site
 from lobby.webhooks import Courier, Outbox
-from relay import Origin
+from relay import Origin, Tasks
 
 log = logging.getLogger(__name__)
 
@@ -36,8 +33,7 @@ async def open_lobby(
         games = await Games.load(store, settings.default_game)
         maps = Maps(store, games, settings)
         outbox = Outbox(settings)
-        own_url = URL.build(scheme="http", host=settings.bind, port=settings.port)
-        base_url = settings.public_url or str(own_url)
+        base_url = settings.public_url or settings.local_url
         play = Play(settings, store, origin, identity, games, outbox, base_url)
         queue = Queue(settings, play, games, maps)
         keeper = Keeper(store, maps, outbox, play, base_url)
@@ -56,22 +52,14 @@ async def open_lobby(
         await marshal.recover()
         bans = Bans(store, play.door.expel, queue.expel)
         courier = Courier(store, outbox, settings)
+        tasks = await stack.enter_async_context(Tasks())
         for run in (games.run, bans.run, courier.run, play.run, queue.run, keeper.run):
-            await stack.enter_async_context(_running(run))
+            tasks.start(_run_or_tell(run))
         yield
 
 
-@asynccontextmanager
-async def _running(run: Callable[[], Coroutine[Any, Any, None]]) -> AsyncIterator[None]:
-    async def run_or_tell() -> None:
-        try:
-            await run()
-        except Exception:
-            log.exception("%s has stopped; restart the server", run.__qualname__)
-
-    task = asyncio.create_task(run_or_tell(), name=run.__qualname__)
+async def _run_or_tell(run: Callable[[], Awaitable[None]]) -> None:
     try:
-        yield
-    finally:
-        task.cancel()
-        await asyncio.wait([task])
+        await run()
+    except Exception:
+        log.exception("%s has stopped; restart the server", run.__qualname__)

@@ -9,6 +9,7 @@ from relay.rate import RateLimit
 from relay.refusal import Close, Refusal
 from relay.settings import RelaySettings
 from relay.sockets import Socket, accept_socket
+from relay.tasks import Tasks
 
 __all__ = [
     "BattleInfo",
@@ -21,6 +22,7 @@ __all__ = [
     "Result",
     "Socket",
     "Standing",
+    "Tasks",
     "Terms",
     "accept_socket",
     "add_templates",

@@ -85,6 +85,12 @@ class RelaySettings(BaseModel):
         return [origin.rstrip("/").lower() for origin in origins]
 
     @property
+    def local_url(self) -> str:
+        """How this machine reaches the server."""
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.bind, self.bind)
+        return f"http://{f'[{host}]' if ':' in host else host}:{self.port}"
+
+    @property
     def default_delay_s(self) -> float:
         """Three minutes, or the nearest delay on offer."""
         return min(self.delays_s, key=lambda delay_s: abs(delay_s - 180))

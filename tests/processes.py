@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import random
 import socket
 import subprocess
 import sys
@@ -12,17 +11,11 @@ from pathlib import Path
 
 import jwt
 
+from loadtest.rig.process import free_port
+
 HOST_KEY = "the-tests-host-key"
 JWT_SECRET = "the-tests-jwt-secret-of-32-bytes-or-more"
 ROOT = Path(__file__).resolve().parents[1]
-
-
-def free_port():
-    """Below the range that outgoing connections draw from, so it stays free until it is bound."""
-    while True:
-        port = random.SystemRandom().randrange(15_000, 32_000)
-        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
-            return port
 
 
 def wait_for_port(port, process, describe=str):

@@ -12,7 +12,6 @@ from tiltyard import Battle, Host, TiltyardError, Unreachable
 from tiltyard.messages import Side
 from tiltyard.recording import Recording
 from tiltyard_cli.review import Header, Review
-from tiltyard_cli.server import local_url
 from tiltyard_cli.settings import load_settings
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -64,7 +63,7 @@ def command(
     header = review.header
     try:
         host = Host(
-            url or local_url(settings),
+            url or settings.local_url,
             key=settings.host_key or _stored_key(settings.data),
             game=header.game or "recording",
             manifest=header.manifest.model_dump(exclude_unset=True) if header.manifest else None,

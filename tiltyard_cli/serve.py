@@ -14,7 +14,7 @@ from relay.log import NewerLogError
 from relay.tasks import Tasks
 from tiltyard_cli import bundled_game, process
 from tiltyard_cli.logs import start_logging
-from tiltyard_cli.server import RunningOrigin, local_url, run_edge, run_origin
+from tiltyard_cli.server import RunningOrigin, run_edge, run_origin
 from tiltyard_cli.settings import Settings, load_settings, warn_of_misspellings
 
 logger = logging.getLogger(__name__)
@@ -93,7 +93,7 @@ def edge(file: Path | None, **flags: Any) -> None:
         signals = process.catch_signals()
         async with run_edge(settings) as running, Tasks() as tasks:
             tasks.start(process.schedule_collections(is_quiet=lambda: True))
-            click.echo(f"An edge is at {local_url(running)}")
+            click.echo(f"An edge is at {running.local_url}")
             await signals.get()
 
     process.run(main())
@@ -119,7 +119,7 @@ def _run_origin(settings: Settings, on_ready: Callable[[RunningOrigin, str, Task
 
             tasks.start(process.schedule_collections(no_player_would_feel_it))
             tasks.start(process.keep_spare_memory())
-            on_ready(running, local_url(running.settings), tasks)
+            on_ready(running, running.settings.local_url, tasks)
             if await signals.get() == signal.SIGTERM:
                 logger.info("Letting battles finish", extra={"drain_s": settings.drain_s})
                 waits = [tasks.start(origin.drain(settings.drain_s)), tasks.start(signals.get())]

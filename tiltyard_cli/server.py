@@ -29,11 +29,6 @@ class RunningOrigin:
     app: web.Application
 
 
-def local_url(settings: Settings) -> str:
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.bind, settings.bind)
-    return f"http://{f'[{host}]' if ':' in host else host}:{settings.port}"
-
-
 @asynccontextmanager
 async def run_origin(settings: Settings) -> AsyncIterator[RunningOrigin]:
     with locked(settings.data), _bound(settings) as listener:
@@ -47,7 +42,7 @@ async def run_origin(settings: Settings) -> AsyncIterator[RunningOrigin]:
         async with open_lobby(settings, origin, app):
             try:
                 async with _serving(app, listener, settings):
-                    origin.run(local_url(settings))
+                    origin.run(settings.local_url)
                     yield RunningOrigin(settings, origin, app)
                     await origin.drain(0)
             finally:

@@ -12,7 +12,8 @@ from pathlib import Path
 import aiohttp
 import pytest
 
-from tests.processes import free_port, wait_for_port
+from loadtest.rig.process import free_port
+from tests.processes import wait_for_port
 from tiltyard_cli.settings import Settings
 
 DEPLOY = Path(__file__).resolve().parents[2] / "deploy"

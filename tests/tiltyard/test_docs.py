@@ -9,7 +9,8 @@ from pathlib import Path
 import aiohttp
 import pytest
 
-from tests.processes import ROOT, free_port
+from loadtest.rig.process import free_port
+from tests.processes import ROOT
 from tests.tiltyard.rig import make_room, node_command, output_of, running
 from tiltyard import Spectator
 

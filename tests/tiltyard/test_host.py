@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from tests.processes import free_port
+from loadtest.rig.process import free_port
 from tests.tiltyard.rig import QUICK, output_of, until
 from tiltyard import BattleOver, Host, Refused, Spectator, TiltyardError, Unreachable
 from tiltyard._link import socket_url

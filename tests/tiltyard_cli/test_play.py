@@ -9,7 +9,7 @@ import time
 import pytest
 from click.testing import CliRunner
 
-from tests.processes import free_port
+from loadtest.rig.process import free_port
 from tests.tiltyard.rig import QUICK, download, running
 from tiltyard import Spectator
 from tiltyard_cli.play import command

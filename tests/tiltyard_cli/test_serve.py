@@ -14,7 +14,8 @@ import click
 import psutil
 import pytest
 
-from tests.processes import ROOT, free_port, wait_for_port
+from loadtest.rig.process import free_port
+from tests.processes import ROOT, wait_for_port
 from tests.relay.clients import Clients, eventually
 
 

@@ -48,3 +48,15 @@ def test_the_manual_lists_every_setting():
     assert page == settings_page.page(), "run: python scripts/settings_page.py > docs/settings.md"
     listed = set(re.findall(r"^\| `([A-Z_0-9]+)` \|", page, re.MULTILINE))
     assert listed == {name.upper() for name in Settings.model_fields}
+
+
+@pytest.mark.parametrize(
+    ("bind", "url"),
+    [
+        ("0.0.0.0", "http://127.0.0.1:80"),
+        ("::", "http://[::1]:80"),
+        ("10.0.0.5", "http://10.0.0.5:80"),
+    ],
+)
+def test_links_name_an_address_that_can_be_reached(bind, url):
+    assert load_settings(None, bind=bind, port=80).local_url == url
