@@ -1,6 +1,5 @@
 """Every reading of a cup. Each goes through `seen_by`, and nothing here sees more than that."""
 
-import asyncio
 from dataclasses import asdict
 from typing import Any
 
@@ -11,6 +10,7 @@ from cups.results import objection_to_award
 from cups.view import State, View, seen_by
 from lobby.maps import Map
 from lobby.matches import Rooms
+from lobby.pauses import gather_with_pauses
 from lobby.store import Store
 from lobby.tournaments import sheets, shelf
 from lobby.tournaments.keeper import Keeper, load
@@ -58,7 +58,9 @@ class Showcase:
                 )
                 for player, entry in view.entries.items()
             ],
-            matches=[self._match(view, match, seeds) for match in view.matches.values()],
+            matches=await gather_with_pauses(
+                self._match(view, match, seeds) for match in view.matches.values()
+            ),
             table=[
                 sheets.TableRow(id=row.entrant, name=view.name_of(row.entrant), **asdict(row))
                 for row in view.table
@@ -88,11 +90,7 @@ class Showcase:
         return [cup for cup in mine if cup.matches]
 
     async def _views(self, cups: list[Cup], viewer: str | None) -> list[View]:
-        views = []
-        for cup in cups:
-            views.append(seen_by(cup, viewer, self._keeper.clock()))
-            await asyncio.sleep(0)  # A page of large brackets must not hold up players' frames.
-        return views
+        return await gather_with_pauses(seen_by(cup, viewer, self._keeper.clock()) for cup in cups)
 
     def _my_cup(self, view: View) -> sheets.MyCup:
         seeds = _seeds(view)

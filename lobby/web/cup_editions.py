@@ -39,11 +39,11 @@ class Edition:
             sections.setdefault(section, []).append(Round(number, matches[0].round_name, matches))
         return sections
 
-    def drawn(self, page: str, caller: Callable[[], str]) -> str:
+    def drawn(self, match: str, caller: Callable[[], str]) -> str:
         """For a template's `call` block: its body is rendered once for all who share an edition."""
-        if page not in self._drawings:
-            self._drawings[page] = caller()
-        return self._drawings[page]
+        if match not in self._drawings:
+            self._drawings[match] = caller()
+        return self._drawings[match]
 
 
 class Press:

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from yarl import URL
 
 from lobby.identity import Identity, Player, sign_in_first
+from lobby.pauses import gather_with_pauses
 from lobby.web.inputs import read_body, read_query
 from lobby.web.routing import HTML, JSON, Page, Role, Route
 from relay import Refusal, is_operator
@@ -56,7 +57,7 @@ class _Endpoint:
         _require_utf8(request)
         viewer = await self._admit(request)
         answer = await self._route.handler(**await self._arguments(request, viewer))
-        return self._render(answer, request, viewer)
+        return await self._render(answer, request, viewer)
 
     async def _admit(self, request: web.Request) -> Player | None:
         route = self._route
@@ -85,7 +86,7 @@ class _Endpoint:
             offered["body"] = await read_body(request, wanted["body"])
         return self._services | {name: offered[name] for name in offered.keys() & wanted.keys()}
 
-    def _render(
+    async def _render(
         self, answer: object, request: web.Request, viewer: Player | None
     ) -> web.StreamResponse:
         match answer:
@@ -103,7 +104,9 @@ class _Endpoint:
                     "request": request,
                     **context,
                 }
-                return aiohttp_jinja2.render_template(template, request, context, status=status)
+                page = aiohttp_jinja2.get_env(request.app).get_template(template)
+                text = "".join(await gather_with_pauses(page.generate(context)))
+                return web.Response(text=text, status=status, content_type=HTML)
         raise TypeError(f"{self._route.path} returned a {type(answer).__name__}")
 
 

@@ -1,0 +1,21 @@
+"""Long work on the loop, such as a bracket of 64, cut up so that players' frames pass between."""
+
+import asyncio
+import time
+from collections.abc import Iterable
+from typing import TypeVar
+
+T = TypeVar("T")
+
+_SLICE_S = 0.001
+
+
+async def gather_with_pauses(lazy: Iterable[T]) -> list[T]:
+    """`list(lazy)`, letting the loop turn after each millisecond of it."""
+    items, pause_at = [], time.perf_counter() + _SLICE_S
+    for item in lazy:
+        items.append(item)
+        if time.perf_counter() > pause_at:
+            await asyncio.sleep(0)
+            pause_at = time.perf_counter() + _SLICE_S
+    return items
