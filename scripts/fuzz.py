@@ -24,6 +24,7 @@ from tiltyard.messages import Manifest
 FRAMES = b"""\
 {"t":0,"set":[{"id":1,"x":1,"y":2,"seen":1,"private":{"blue":[1]}},{"id":"a","seen":3}]}
 {"t":50,"set":[{"id":"1","x":2.5,"seen":2,"hp":null}],"gone":["a"],"state":{"red":{"a":1}}}
+{"t":99,"set":[{"id":1,"x":3,"y":4}]}
 {"t":7000,"events":[{"kind":"hit","x":1e3,"y":2,"weight":7,"seen":3}],"awaiting":1}
 {"t":9000,"key":true,"set":[{"id":2,"x":9,"y":9,"side":"red","seen":0}],"state":{"public":null}}"""
 HEADS = b"""\

@@ -6,7 +6,7 @@ through pydantic, so the server checks them by hand.
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, WithJsonSchema
 
 PROTOCOL = 1
 
@@ -17,7 +17,17 @@ Positive = Annotated[int, Field(gt=0)] | Annotated[float, Field(gt=0, allow_inf_
 Mask = Annotated[int, Field(ge=0, le=3, description="1 Blue, 2 Red, 3 both, 0 neither.")]
 Word = Annotated[str, StringConstraints(min_length=1, max_length=200)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
-GameName = Annotated[str, StringConstraints(pattern=r"^\w[\w .+-]{0,63}$")]
+GameName = Annotated[
+    str,
+    StringConstraints(pattern=r"^\w[\w .+-]{0,63}$"),
+    # Here `\w` is a letter of any script; in a JSON Schema it would be ASCII alone.
+    WithJsonSchema(
+        {
+            "type": "string",
+            "pattern": r"^([A-Za-z0-9_]|[^\x00-\x7f])([A-Za-z0-9_ .+-]|[^\x00-\x7f]){0,63}$",
+        }
+    ),
+]
 
 
 class Message(BaseModel):

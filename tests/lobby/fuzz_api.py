@@ -60,7 +60,9 @@ def real_ids(server):
 def fuzz(server, folder, arguments):
     config = folder / "schemathesis.toml"
     known = "".join(f'"path.{name}" = "{value}"\n' for name, value in real_ids(server).items())
-    config.write_text(f"[parameters]\n{known}")
+    # Its own list of refusals lacks 413, which a field far too long gets.
+    refusals = "expected-statuses = [400, 401, 403, 404, 405, 409, 413, 415, 422, 429]"
+    config.write_text(f"[parameters]\n{known}[checks.negative_data_rejection]\n{refusals}\n")
     ending = "/(cancel|withdraw)$"  # Last, or the rest would meet only a cup that is over.
     runs = [
         (server.token("ann"), "--exclude-path-regex", ending),

@@ -1,6 +1,10 @@
+import json
 import re
+from pathlib import Path
 
 from jsonschema import Draft202012Validator
+
+from tests.processes import ROOT
 
 
 def operations(document):
@@ -35,3 +39,21 @@ async def test_its_schemas_are_whole_and_fit_real_answers(site):
     made = await site.call("POST", "/api/maps", {"name": "Ford", "seed": 1}, as_="ann")
     check(made, publish["responses"]["201"]["content"]["application/json"]["schema"])
     check(await site.call("POST", "/api/maps"), schemas["Problem"])
+
+
+async def test_its_patterns_mean_the_same_to_every_validator(site):
+    document = (await site.call("GET", "/api/openapi.json")).body
+    published = [json.dumps(document), *map(Path.read_text, ROOT.glob("docs/schemas/*/*.json"))]
+    patterns = {
+        json.loads(found)
+        for text in published
+        for found in re.findall(r'"pattern": ("(?:[^"\\]|\\.)*")', text)
+    }
+    assert patterns
+    assert [pattern for pattern in patterns if re.search(r"\\[wdsbp]", pattern, re.I)] == []
+
+    parameters = operations(document)["GET", "/api/maps"]["parameters"]
+    (game,) = (parameter for parameter in parameters if parameter["name"] == "game")
+    for name, fits in {"Tårn 2": True, "将棋": True, "a/b": False, ".a": False}.items():
+        assert Draft202012Validator(game["schema"]).is_valid(name) is fits
+        assert ((await site.call("GET", f"/api/maps?game={name}")).status == 200) is fits
