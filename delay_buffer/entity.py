@@ -43,10 +43,10 @@ class Entity:
         """Take the secrets out of a patch, apply all of it, and tell whether `fields` changed."""
         self.seen = patch.pop("seen", self.seen)
         self.private = patch.pop("private", self.private)
-        fields = self.fields
-        if changed := changes(fields, patch):
-            merge(fields, patch)
-            self.x, self.y = fields.get("x"), fields.get("y")
+        x, y = patch.get("x", self.x), patch.get("y", self.y)
+        if changed := x != self.x or y != self.y or changes(self.fields, patch):
+            merge(self.fields, patch)
+            self.x, self.y = x, y
         return changed
 
 

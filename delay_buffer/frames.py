@@ -18,7 +18,7 @@ Step = tuple[Fields, Entity | None, float | None, float | None]
 MAX_ID_LENGTH = 200
 MAX_EXACT = 2**53  # JavaScript rounds larger numbers
 _NUMBERS = (int, float)
-_NUMBERS_OR_NULL = (int, float, type(None))
+_NUMBERS_OR_NULL = (int, type(None), float)
 _OBJECTS_OR_NULL = (dict, type(None))
 
 
@@ -139,16 +139,16 @@ def _steps(patches: list[Any], known: Known) -> dict[Id, Step]:
 def _patch(given: Any, known: Known, named: Container[Id]) -> tuple[Id, Fields]:
     if type(given) is not dict:
         raise FrameError(f"set must hold objects, not {reprlib.repr(given)}")
-    patch = given.copy()
-    id_ = patch["id"] = _spelling(patch.get("id"), known, named, "set")
-    if "seen" in patch:
-        if type(seen := patch["seen"]) is not int or not 0 <= seen <= 3:
-            patch["seen"] = _mask(seen, f"set: seen of entity {id_!r}")
-    elif id_ not in known and id_ not in named:
-        raise FrameError(f"set: entity {id_!r} is new, so it must carry seen")
+    patch, id_ = given.copy(), given.get("id")
+    if not ((type(id_) is int or type(id_) is str) and id_ in known):
+        id_ = patch["id"] = _spelling(id_, known, named, "set")
+        if "seen" not in patch and id_ not in known and id_ not in named:
+            raise FrameError(f"set: entity {id_!r} is new, so it must carry seen")
+    if "seen" in patch and not (type(seen := patch["seen"]) is int and 0 <= seen <= 3):
+        patch["seen"] = _mask(seen, f"set: seen of entity {id_!r}")
     if type(patch.get("x")) not in _NUMBERS_OR_NULL or type(patch.get("y")) not in _NUMBERS_OR_NULL:
         raise FrameError(f"set: x and y of entity {id_!r} must be numbers")
-    if type(patch.get("private")) not in _OBJECTS_OR_NULL:
+    if "private" in patch and type(patch["private"]) not in _OBJECTS_OR_NULL:
         raise FrameError(f"set: entity {id_!r}: private must be an object with blue or red")
     return id_, patch
 
@@ -164,8 +164,6 @@ def _spelling(raw: Any, known: Known, named: Container[Id], where: str) -> Id:
         raw = int(raw)
     other: Id
     if type(raw) is int:
-        if raw in known:
-            return raw
         other = f"{raw}"
         if abs(raw) >= MAX_EXACT:
             return other
@@ -187,7 +185,9 @@ def _event(event: Any) -> Line:
     for name in ("x", "y", "weight"):
         if type(event.get(name)) not in _NUMBERS_OR_NULL:
             raise FrameError(f"events: {name} must be a number, not {reprlib.repr(event[name])}")
-    return event | {"seen": _mask(event["seen"], "events: seen")}
+    if type(seen := event["seen"]) is int and 0 <= seen <= 3:
+        return event
+    return event | {"seen": _mask(seen, "events: seen")}
 
 
 def _encoded(frame: Line) -> list[bytes]:
