@@ -65,6 +65,9 @@ class Wire(asyncio.Protocol):
 
     def data_received(self, data: bytes) -> None:
         now = time.monotonic()
+        if self._opened.cancelled():  # the answer to its handshake must not be read as frames
+            self.close()
+            return
         data = self._unread + data
         at = 0
         if not self._opened.done():
