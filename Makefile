@@ -1,13 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile \
+	-c constraints.txt
+
+# Only what is imported is compiled, and once: the tests start many processes.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint programs pins
 
 demo: .venv/runtime
 	$(BIN)/tiltyard demo $(FLAGS)
 
-test: lint programs
+test:
+	@$(MAKE) --no-print-directory -j2 lint programs
 	$(BIN)/pytest -n 4 --dist worksteal -q $(FLAGS)
 
 lint: .venv/development
@@ -23,13 +28,14 @@ programs:
 pins:
 	rm -rf build/pins
 	$(PYTHON) -m venv build/pins
-	build/pins/bin/python -m pip install --quiet '.[dev]'
-	build/pins/bin/python -m pip list --format=freeze --exclude tiltyard --exclude pip \
-		--exclude setuptools > constraints.txt
+	build/pins/bin/python -m pip install --quiet --upgrade pip '.[dev]'
+	build/pins/bin/python -m pip list --format=freeze --exclude tiltyard --exclude setuptools \
+		> constraints.txt
 
+# The pinned pip reads an index twice as fast as the one that comes with Python 3.11.
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Tiltyard needs Python 3.11 or later: make PYTHON=python3.11")'
-	@$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
+	@$(PYTHON) -m venv .venv && $(INSTALL) pip || { rm -rf .venv; exit 1; }
 
 .venv/runtime: pyproject.toml constraints.txt | $(BIN)/python
 	@echo 'Installing Tiltyard into .venv'
