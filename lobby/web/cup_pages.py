@@ -96,7 +96,7 @@ async def tv_page(cup_id: str, query: Poll, request: web.Request, press: Press) 
     if edition.version == query.since:
         return None
     allow_embedding(request)
-    code = segno.make(f"{public_url(request)}/cups/{cup_id}")
+    code = segno.make_qr(f"{public_url(request)}/cups/{cup_id}", mask=0)  # or it tries all eight
     picture = code.svg_inline(
         omitsize=True, border=2, light="#fff", svgclass="qr", title="Its link"
     )
