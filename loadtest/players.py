@@ -2,10 +2,12 @@
 
 import asyncio
 import contextlib
+import itertools
 import random
 import sys
 import time
 from collections.abc import AsyncIterator, Iterator, Sequence
+from operator import itemgetter
 
 import click
 import orjson
@@ -59,8 +61,11 @@ class Field:
         self._at_probe = Stamps(probe.wire)
         self._commands_sent = 0
 
-    async def play(self, started_at: float, seconds: float) -> None:
-        await asyncio.gather(self._frames(started_at, seconds), self._commands(started_at, seconds))
+    async def play(self, started_at: float, seconds: float, lags_s: Sequence[float]) -> None:
+        """``lags_s`` says how long after ``started_at`` each host's clock begins."""
+        await asyncio.gather(
+            self._frames(started_at, seconds, lags_s), self._commands(started_at, seconds)
+        )
 
     def figures(self) -> Figures:
         commands_ms = [took for stamps in self._at_hosts for took in stamps.commands_ms()]
@@ -80,13 +85,15 @@ class Field:
             "player_frames_lost": frames_sent - len(frames_ms),
         }
 
-    async def _frames(self, started_at: float, seconds: float) -> None:
-        """Every battle on the same beat: the worst that hosts can do."""
-        for beat in range(round(seconds / FRAME_S)):
-            await sleep_until(started_at + beat * FRAME_S)
-            self._probe.send("command", data=time.monotonic())
-            for host in self._hosts:
-                host.send_frame()
+    async def _frames(self, started_at: float, seconds: float, lags_s: Sequence[float]) -> None:
+        beats = [started_at + beat * FRAME_S for beat in range(round(seconds / FRAME_S))]
+        plan = sorted((at + lag_s, n) for at in beats for n, lag_s in enumerate(lags_s))
+        for at, due in itertools.groupby(plan, key=itemgetter(0)):
+            await sleep_until(at)
+            for _, n in due:
+                if n == 0:
+                    self._probe.send("command", data=time.monotonic())
+                self._hosts[n].send_frame()
 
     async def _commands(self, started_at: float, seconds: float) -> None:
         chance = random.Random(0)
@@ -108,7 +115,7 @@ async def rooms_in_battle(
 
     async def take_battle(host: StandardHost) -> list[Line]:
         start = await host.expect("start")
-        host.battle = start["battle"]
+        host.battle, host.told_at = start["battle"], time.monotonic()
         host.send("started", battle=host.battle)
         return [players[start["players"][side]["id"]] for side in SIDES]
 
@@ -149,7 +156,7 @@ async def echo_probe(server: Server) -> AsyncIterator[tuple[Process, Line]]:
         peer.kill()
 
 
-async def players(load: Load, churn_per_s: int, seconds: int) -> Figures:
+async def players(load: Load, churn_per_s: int, seconds: int, *, own_clocks: bool) -> Figures:
     played_s = DELAY_S + WARM_UP_S + seconds - 0.5  # What is under way then has time to arrive.
     async with (
         serve(**room_for(load, DELAY_S, churn_per_s * (STAY_S + 1)), countdown_s=0.5) as server,
@@ -158,6 +165,8 @@ async def players(load: Load, churn_per_s: int, seconds: int) -> Figures:
     ):
         for host in hosts:
             host.prepare(round(played_s / FRAME_S))
+        first_at = min(host.told_at for host in hosts)
+        lags_s = [host.told_at - first_at if own_clocks else 0 for host in hosts]
         stage, field = Stage(server, load, DELAY_S, hosts), Field(hosts, lines, probe)
         crowd = Crowd(server.port, stage.audience() + stage.churn(churn_per_s, seconds, STAY_S))
 
@@ -165,7 +174,7 @@ async def players(load: Load, churn_per_s: int, seconds: int) -> Figures:
             # The spectators and the echo share the players' core, and the spectators give way.
             psutil.Process(crowd.pid).nice(19)
             echo.hold_to(our_cores())
-            await field.play(started_at, played_s)
+            await field.play(started_at, played_s, lags_s)
 
         trial = await measure(server, crowd, play, delay_s=DELAY_S, seconds=seconds)
     return field.figures() | trial.figures(stage.audit(trial))
@@ -175,14 +184,21 @@ async def players(load: Load, churn_per_s: int, seconds: int) -> Figures:
 @options.battles_option
 @options.spectators_option
 @click.option("--churn", type=click.IntRange(min=0), default=100, help="Joins and leaves a second.")
+@click.option(
+    "--own-clocks",
+    is_flag=True,
+    help="Each host ticks from the moment of its start message, instead of all on one beat.",
+)
 @options.seconds_option
 @json_option
-def command(battles: int, spectators: int, churn: int, seconds: int, as_json: bool) -> None:
+def command(
+    battles: int, spectators: int, churn: int, own_clocks: bool, seconds: int, as_json: bool
+) -> None:
     """The time that commands and players' frames take, under the standard load with churn.
 
     Times run from the sender's write to the receiver's read. echo_ms is the same trip through
     a server that does nothing, made at the same moments: the clients' own share.
     """
-    figures = run(players(Load(battles, spectators), churn, seconds))
+    figures = run(players(Load(battles, spectators), churn, seconds, own_clocks=own_clocks))
     faults = nonzero(figures, "commands_lost", "player_frames_lost", *FAULTS)
     report("Players under load", figures, as_json=as_json, faults=faults)

@@ -53,6 +53,8 @@ class StandardHost(Line):
     def __init__(self, seed: int, entities: int) -> None:
         super().__init__()
         self.battle = ""
+        self.told_at = 0.0
+        """When it was told to start, if it is a room's."""
         self.sent_at: list[float] = []
         self._frames = frames(seed, entities)
         self._prepared: deque[bytes] = deque()

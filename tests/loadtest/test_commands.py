@@ -48,8 +48,9 @@ async def test_a_real_server_passes_the_audit_of_its_own_delay_and_fails_a_longe
     assert dataclasses.replace(stage, delay_s=60).audit(trial).faults()["early"] > 0
 
 
-def test_players(loadtest):
-    figures = loadtest(f"players {SMALL} --churn 4 --seconds 1")
+@pytest.mark.parametrize("clocks", ["", pytest.param("--own-clocks", marks=long)])
+def test_players(loadtest, clocks):
+    figures = loadtest(f"players {SMALL} --churn 4 --seconds 1 {clocks}")
 
     assert_sound(figures)
     assert all(figures[name]["p50"] is not None for name in ("command_ms", "frame_ms", "echo_ms"))
