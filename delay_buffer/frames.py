@@ -18,7 +18,7 @@ Step = tuple[Fields, Entity | None, float | None, float | None]
 MAX_ID_LENGTH = 200
 MAX_EXACT = 2**53  # JavaScript rounds larger numbers
 _NUMBERS = (int, float)
-_NUMBERS_OR_NULL = (int, type(None), float)
+_NUMBERS_OR_NULL = (int, float, type(None))
 _OBJECTS_OR_NULL = (dict, type(None))
 
 
@@ -148,7 +148,7 @@ def _patch(given: Any, known: Known, named: Container[Id]) -> tuple[Id, Fields]:
         patch["seen"] = _mask(seen, f"set: seen of entity {id_!r}")
     if type(patch.get("x")) not in _NUMBERS_OR_NULL or type(patch.get("y")) not in _NUMBERS_OR_NULL:
         raise FrameError(f"set: x and y of entity {id_!r} must be numbers")
-    if "private" in patch and type(patch["private"]) not in _OBJECTS_OR_NULL:
+    if type(patch.get("private")) not in _OBJECTS_OR_NULL:
         raise FrameError(f"set: entity {id_!r}: private must be an object with blue or red")
     return id_, patch
 

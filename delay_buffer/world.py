@@ -107,10 +107,6 @@ class World:
         saw, private = self._who_sees[entity.seen], entity.private
         changed = entity.change(patch)
         see = self._who_sees[entity.seen]
-        if see is saw and entity.private is private:
-            for eyes in see if changed else ():
-                eyes.set.append(patch)
-            return
         for eyes in see:
             if eyes not in saw:
                 eyes.set.append(eyes.fog.show(entity.fields, entity.private))
