@@ -85,8 +85,13 @@ class Origin:
         self._tasks.start(self._keep_house())
         self._tasks.start(self._remove_old_replays())
         self._tasks.start(metrics.measure_loop_lag())
+        self._tasks.start(self._battles.grounds.reserve.keep_full(self._battles.grounds.turns))
         if self._uplink:
             self._tasks.start(self._uplink.run(url))
+
+    async def give_way(self) -> None:
+        """Wait for a gap in players' frames, before work that holds the loop."""
+        await self._battles.grounds.turns.wait()
 
     async def drain(self, timeout_s: float) -> None:
         """Start no more battles, and give those that have a host some time to finish."""

@@ -117,8 +117,7 @@ def _run_origin(settings: Settings, on_ready: Callable[[RunningOrigin, str, Task
             def no_player_would_feel_it() -> bool:
                 return not any(each.playing and not each.info.ref for each in origin.standings())
 
-            tasks.start(memory.schedule_collections(no_player_would_feel_it))
-            tasks.start(memory.keep_spare_memory())
+            tasks.start(memory.schedule_collections(no_player_would_feel_it, origin.give_way))
             on_ready(running, running.settings.local_url, tasks)
             if await signals.get() == signal.SIGTERM:
                 logger.info("Letting battles finish", extra={"drain_s": settings.drain_s})

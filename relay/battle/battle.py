@@ -15,6 +15,7 @@ from relay.battle.checks import checked_json, offered_delay
 from relay.battle.intake import Intake
 from relay.battle.listener import Listener
 from relay.battle.refusals import over
+from relay.battle.reserve import Reserve
 from relay.battle.stream import RingBudget
 from relay.battle.terms import BattleInfo, Result
 from relay.log import BattleLog
@@ -52,6 +53,7 @@ class Grounds:
     on_revealed: Callable[["Battle"], None]
     listener: Listener = field(default_factory=Listener)
     turns: Turns = field(default_factory=Turns)
+    reserve: Reserve = field(default_factory=Reserve)
 
 
 class Battle:
@@ -106,7 +108,7 @@ class Battle:
         if self.host:
             self.host.beat()
         if self.intake:
-            self.intake.cut()
+            self.intake.seal_soon()
 
     def attach(self, host: HostLink) -> float:
         """Give the battle to a connection, and return the newest `t`."""
@@ -149,6 +151,8 @@ class Battle:
             raise over()
         if self.airing.stream:
             self.airing.stream.check_room()
+        if not self.intake.world.begun:
+            self._grounds.reserve.spend()
         updates = self.intake.take(frame)
         if self.info.ref is None:
             self._grounds.turns.give_way()

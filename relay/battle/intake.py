@@ -35,6 +35,7 @@ class Intake:
         self._rate = RateLimit(self._per_s, self._per_s * _BURST_S)
         self._turns = turns
         self._on_chunk = on_chunk
+        self._cut_is_due = False
         self._draft: Draft | None = None
 
     def take(self, frame: Line) -> dict[str, Update]:
@@ -63,23 +64,21 @@ class Intake:
 
     def seal(self) -> None:
         """Hand over all that was taken, now."""
-        self.cut()
-        self._seal_draft()
+        self._cut_is_due = True
+        while self._step():
+            pass
 
-    def cut(self) -> None:
-        """End the chunk here, and pack it a step at a time."""
-        self._seal_draft()
-        self._draft = self._packer.cut(time.monotonic())
-        if self._draft:
-            self._turns.add(self._step)
+    def seal_soon(self) -> None:
+        """The same, a step at a time. Even the cut waits its turn: it may encode keyframes."""
+        self._cut_is_due = True
+        self._turns.add(self._step)
 
     def _step(self) -> bool:
-        if self._draft and self._draft.step():
-            return True
-        self._seal_draft()
-        return False
-
-    def _seal_draft(self) -> None:
-        draft, self._draft = self._draft, None
-        if draft:
-            self._on_chunk(draft.seal(time.monotonic()))
+        if draft := self._draft:
+            if not draft.step():
+                self._draft = None
+                self._on_chunk(draft.seal(time.monotonic()))
+        elif self._cut_is_due:
+            self._cut_is_due = False
+            self._draft = self._packer.cut(time.monotonic())
+        return self._draft is not None or self._cut_is_due

@@ -1,34 +1,22 @@
-import subprocess
-import sys
+import asyncio
+from unittest import mock
 
-import pytest
-
-BURST = """
-import asyncio, resource, sys
-from tiltyard_cli.memory import keep_spare_memory
-
-async def main():
-    if sys.argv[1] == "spare":
-        real_sleep, resting = asyncio.sleep, asyncio.Event()
-        async def sleep(seconds):
-            if seconds > 0.1:
-                resting.set()
-            await real_sleep(seconds)
-        asyncio.sleep = sleep
-        keeping = asyncio.create_task(keep_spare_memory())
-        await resting.wait()
-    before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
-    world = [{"id": id_, "goal": [id_, id_]} for id_ in range(15_000)]
-    print(resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before)
-
-asyncio.run(main())
-"""
+from relay import Tasks
+from tiltyard_cli.memory import schedule_collections
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="It counts Linux's page faults.")
-def test_a_burst_of_entities_finds_its_pages_touched_already():
-    cold, spare = (
-        int(subprocess.check_output([sys.executable, "-c", BURST, way]))
-        for way in ("cold", "spare")
-    )
-    assert spare < cold / 4
+async def test_young_objects_are_collected_only_in_a_gap_between_players_frames():
+    asked, gap, collected = asyncio.Event(), asyncio.Event(), asyncio.Queue()
+
+    async def give_way():
+        asked.set()
+        await gap.wait()
+
+    with mock.patch("tiltyard_cli.memory.gc") as gc:
+        async with Tasks() as tasks:
+            tasks.start(schedule_collections(lambda: False, give_way))
+            await asked.wait()
+            gc.collect.assert_called_once_with()
+            gc.collect.side_effect = collected.put_nowait
+            gap.set()
+            assert await collected.get() == 1
