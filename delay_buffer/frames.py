@@ -2,6 +2,7 @@
 
 import reprlib
 from collections.abc import Container, Mapping
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import orjson
@@ -46,7 +47,7 @@ def check(frame: Line, known: Known, newest_t: float, max_entities: int) -> Chec
     steps: dict[Id, Step] = {}
     if patches := _field(frame, "set", list, "a list"):
         steps = (None if known else _births(patches)) or _steps(patches, known)
-        clean["set"] = [step[0] for step in steps.values()]
+        clean["set"] = [*map(itemgetter(0), steps.values())]
     if (ids := _field(frame, "gone", list, "a list")) and (gone := _gone(ids, known, steps)):
         clean["gone"] = gone
     most = len(known) + len(steps) - len(clean.get("gone", ()))

@@ -45,7 +45,7 @@ class World:
         self.begun = True
         if "key" in frame:
             self._entities, self._state = {}, {}
-        self._set(steps)
+        self._set(steps.values())
         for id_ in frame.get("gone", ()):
             for eyes in self._who_sees[self._entities.pop(id_).seen]:
                 eyes.gone.append(id_)
@@ -86,12 +86,12 @@ class World:
             return [entity for entity in self._entities.values() if fog.sees(entity.seen)]
         return self._entities.values()
 
-    def _set(self, steps: dict[Id, Step]) -> None:
+    def _set(self, steps: Iterable[Step]) -> None:
         """In the host's order: a patch out of its place would tell that it had held a secret."""
         entities, sets_of = self._entities, self._sets_of
-        for id_, (patch, entity, x, y) in steps.items():
+        for patch, entity, x, y in steps:
             if entity is None:
-                entity = entities[id_] = Entity(patch)
+                entity = entities[patch["id"]] = Entity(patch)
                 for eyes in self._who_sees[entity.seen]:
                     eyes.set.append(eyes.fog.show(patch, entity.private))
             elif x is None:
