@@ -1,7 +1,7 @@
 """The frame check. It reads the world and never changes it, so a refused frame leaves no trace."""
 
 import reprlib
-from collections.abc import Container, Mapping
+from collections.abc import Container
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -12,12 +12,13 @@ from delay_buffer.entity import Entity, Fields
 
 Id = int | str
 Line = dict[str, Any]
-Known = Mapping[Id, Entity]
+Known = dict[Id, Entity]
 Step = tuple[Fields, Entity | None, float | None, float | None]
 """A patch, its entity unless that is new, and its `x` and `y` if it holds nothing else."""
 
 MAX_ID_LENGTH = 200
 MAX_EXACT = 2**53  # JavaScript rounds larger numbers
+_SWEEP_PER_PATCH = 8  # entities; in a stiller world the sweep costs more than it saves
 _NUMBERS = (int, float)
 _NUMBERS_OR_NULL = (int, float, type(None))
 _OBJECTS_OR_NULL = (dict, type(None))
@@ -114,6 +115,10 @@ def _births(patches: list[Any]) -> dict[Id, Step] | None:
 
 
 def _steps(patches: list[Any], known: Known) -> dict[Id, Step]:
+    if len(known) <= _SWEEP_PER_PATCH * len(patches):
+        # Between its frames a battle falls out of the CPU's cache. A copy, though thrown away,
+        # brings the entities back in one sweep, where the loop would wait for each in turn.
+        known.copy()
     steps: dict[Id, Step] = {}
     for patch in patches:
         # The hottest loop in the server. A plain move of a known entity is let through at once.
