@@ -59,7 +59,10 @@ class SpectatorSite(Site):
         names = self._battles.names
         return [
             LiveMatch(
-                each.info.renamed(names(each.info)), each.watching, each.delay_s, each.host_away
+                each.info.renamed(names(each.info)),
+                each.state.watching,
+                each.delay_s,
+                each.state.host_away,
             )
             for each in listed
             if each and each.on_air

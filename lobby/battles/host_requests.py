@@ -1,7 +1,6 @@
 """Answers what a worker asks for a host: one ref is one battle, whichever worker is asking."""
 
 import asyncio
-import logging
 from contextlib import suppress
 
 from lobby.battles import table
@@ -9,14 +8,12 @@ from lobby.battles.placement import Placement
 from lobby.battles.service import Battles
 from lobby.battles.workers import Workers
 from lobby.store import Store
-from relay.battle.listener import Found
+from relay.battle.listener import FindWorker, Found, KeepRefs, LookUp, Open, Request
 from relay.battle.refusals import of_another_game, players_decide, ref_in_use, unknown_battle
 from relay.battle.terms import BattleInfo, new_battle_id
 from relay.control import messages
 from tiltyard_web.clock import Clock
 from tiltyard_web.refusal import Refusal
-
-log = logging.getLogger(__name__)
 
 
 class HostRequests:
@@ -51,21 +48,21 @@ class HostRequests:
                 return id_
         return None
 
-    async def _find(self, worker: str, request: messages.Request) -> Found:
+    async def _find(self, worker: str, request: Request) -> Found:
         match request:
-            case messages.Open():
+            case Open():
                 async with self._opening:
                     return await self._open(worker, request)
-            case messages.LookUp():
+            case LookUp():
                 return await self._look_up(worker, request)
-            case messages.FindWorker():
+            case FindWorker():
                 return Found(url=self._placement.other_than(worker))
-            case messages.KeepRefs():
+            case KeepRefs():
                 async with self._store.write() as tx:
                     await table.add_refs(tx, request.refs, self._clock.now())
                 return Found()
 
-    async def _open(self, worker: str, request: messages.Open) -> Found:
+    async def _open(self, worker: str, request: Open) -> Found:
         terms, battles = request.terms, self._battles
         follows = await self._if_of_game(terms.follows, terms.game)
         if id_ := await self.battle_with_ref(terms.game, request.ref):
@@ -90,7 +87,7 @@ class HostRequests:
         battles.begin(info, worker)
         return Found(info.id)
 
-    async def _look_up(self, worker: str, request: messages.LookUp) -> Found:
+    async def _look_up(self, worker: str, request: LookUp) -> Found:
         game, is_rooms, _ = await self._facts(request.battle)
         if game != request.game:
             raise of_another_game()

@@ -59,7 +59,7 @@ class Inbox:
             case messages.Missing() if (battle := held.get(message.battle)) is not None:
                 if battle.worker == worker:
                     self._lose(battle, is_declined=not battle.accepted)
-            case messages.Holding():
+            case messages.AllReported():
                 for battle in self._battles_of(worker):
                     if not battle.accepted:
                         self._battles.send_orders(battle)
@@ -159,7 +159,7 @@ class Inbox:
             self._battles.order(battle, **_facts_of_worker(battle))
         self._battles.store_soon(battle)
         battle.confirm()
-        if battle.stream_over:
+        if battle.orders.closed:
             return
         if state.stream_over != before.stream_over:
             self.follow_series()

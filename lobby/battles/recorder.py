@@ -120,7 +120,7 @@ class Recorder:
                 await table.set_shown(tx, info.id)
             await self._mark_shown(tx)
             await self._observer.ended(
-                tx, info, Result(verdict, ended_at, public_at, battle.watched)
+                tx, info, Result(verdict, ended_at, public_at, battle.state.watched)
             )
         if closes:
             await table.close(tx, info.id, has_replay=has_replay)
@@ -128,12 +128,10 @@ class Recorder:
     def _written(
         self, battle: TrackedBattle, verdict: Verdict[Side] | None, *, closes: bool
     ) -> None:
-        battles = self._battles
+        battles, orders = self._battles, battle.orders
         if closes:
             del battles.tracked[battle.info.id]
-        battles.order(
-            battle, recorded=verdict or battle.orders.recorded, closed=closes or battle.stream_over
-        )
+        battles.order(battle, recorded=verdict or orders.recorded, closed=closes or orders.closed)
         if closes:
             self._inbox.follow_series()
             self._observer.stream_ended(battle)

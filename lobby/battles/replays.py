@@ -67,7 +67,7 @@ class Replays:
         if self._logs.has_finished(battle):
             return None
         held = self._battles.held.get(battle)
-        if held and held.worker != LOCAL_WORKER and (held.in_reach or not held.stream_over):
+        if held and held.worker != LOCAL_WORKER and (held.in_reach or not held.orders.closed):
             if status := self._workers[held.worker].status:
                 return status.internal_url
             raise worker_away()

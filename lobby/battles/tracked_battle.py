@@ -4,7 +4,6 @@ import asyncio
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
 
 from relay.battle.terms import BattleInfo
 from relay.control.records import Orders, State
@@ -64,33 +63,12 @@ class TrackedBattle:
 
     @property
     def on_air(self) -> bool:
-        return self.listed and self.in_reach and self.delay_s is not None and not self.stream_over
-
-    @property
-    def stream_over(self) -> bool:
-        """Its stream has ended, and that is stored."""
-        return self.orders.closed
+        is_live = self.delay_s is not None and not self.orders.closed
+        return is_live and self.listed and self.in_reach
 
     @property
     def host_present(self) -> bool:
         return self.in_reach and self.state.host_present
-
-    @property
-    def host_away(self) -> bool:
-        """As the delayed stream shows it."""
-        return self.state.host_away
-
-    @property
-    def paused(self) -> bool:
-        return self.state.paused
-
-    @property
-    def awaiting(self) -> int:
-        return self.state.awaiting
-
-    @property
-    def join(self) -> dict[Side, Any] | None:
-        return self.state.join
 
     @property
     def linked(self) -> set[Side]:
@@ -101,14 +79,6 @@ class TrackedBattle:
             for side in self.state.linked
             if side not in seats or seats[side].number <= seen.get(side, 0)
         }
-
-    @property
-    def watching(self) -> int:
-        return self.state.watching
-
-    @property
-    def watched(self) -> int:
-        return self.state.watched
 
     def confirm(self) -> None:
         """Complete the confirmations whose orders are stored by whoever may serve the battle."""

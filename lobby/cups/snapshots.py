@@ -111,7 +111,7 @@ class SnapshotCache:
         known = self._watching if beat == self._sampled_at else {}
         self._sampled_at = beat
         return {
-            battle: known.get(battle, tracked.watching)
+            battle: known.get(battle, tracked.state.watching)
             for match in public.ready
             if (battle := match.play.battle)
             and (tracked := battles.status(battle))

@@ -126,7 +126,7 @@ class RunningRoom:
 
     def follow_host(self, battle: TrackedBattle) -> None:
         if battle.host_present:
-            self.room.host_came(self._now(), direct=bool(battle.join))
+            self.room.host_came(self._now(), direct=bool(battle.state.join))
             self.follow_battle(battle)
             if not self.closing:
                 self._tell_players()  # Their clocks run from now, however long the disk takes.
@@ -136,16 +136,16 @@ class RunningRoom:
 
     def follow_battle(self, battle: TrackedBattle) -> None:
         if forfeits := self.room.forfeits:
-            awaited = [side for bit, side in enumerate(SIDES) if battle.awaiting >> bit & 1]
+            awaited = [side for bit, side in enumerate(SIDES) if battle.state.awaiting >> bit & 1]
             forfeits.await_only(awaited, self._now())
-            forfeits.pause(battle.paused, self._now())
+            forfeits.pause(battle.state.paused, self._now())
         if battle.delay_s is None:
             self.room.withhold_stream("stopped" if battle.accepted else "full")
         self._follow_links()
         self.wake()
 
     def follow_tail(self, battle: TrackedBattle) -> None:
-        self.room.follow_tail(battle.info.id, battle.watched, running=True)
+        self.room.follow_tail(battle.info.id, battle.state.watched, running=True)
         self.wake()
 
     def take_up(self, battle: BattleInfo) -> None:
@@ -325,7 +325,7 @@ class RunningRoom:
         for battle in list(self.room.progress.live.tails):
             tracked = self._deps.battles.status(battle)
             running = tracked is not None and tracked.delay_s is not None
-            self.room.follow_tail(battle, tracked.watched if tracked else 0, running=running)
+            self.room.follow_tail(battle, tracked.state.watched if tracked else 0, running=running)
 
     def _tell_players(self) -> None:
         battles, battle, now = self._deps.battles, self.battle, self._now()

@@ -119,7 +119,7 @@ def _battle(
     return wire.RoomBattle(
         id=battle.info.id,
         manifest=battle.info.manifest.model_dump(mode="json"),
-        join=(battle.join or {}).get(side),
+        join=(battle.state.join or {}).get(side),
         paused=host_away or room.forfeits.paused,
         host_away=host_away,
         link=link,

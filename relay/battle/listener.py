@@ -13,6 +13,41 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, slots=True)
+class Open:
+    """Asks for the battle that has this ref. A new one is active here before the answer."""
+
+    terms: BattleTerms
+    manifest: Manifest
+    ref: str
+    has_room: bool
+
+
+@dataclass(frozen=True, slots=True)
+class LookUp:
+    """Asks about a battle that a host of this game has named, and that this worker lacks."""
+
+    game: str
+    battle: str
+    stop: bool = False
+    """Stop its stream, and answer once that is stored."""
+
+
+@dataclass(frozen=True, slots=True)
+class FindWorker:
+    """Asks which other process should have a draining worker's new battles."""
+
+
+@dataclass(frozen=True, slots=True)
+class KeepRefs:
+    """Gives the lobby the refs that release 0.2.0 kept in files: each one's battle, by its key."""
+
+    refs: dict[str, str]
+
+
+Request = Open | LookUp | FindWorker | KeepRefs
+
+
+@dataclass(frozen=True, slots=True)
 class Found:
     """The lobby's answer about a battle."""
 
@@ -56,17 +91,9 @@ class Listener:
     def rejected(self, battle: str, side: Side, code: str, message: str) -> None:
         """The host refused a player's command."""
 
-    async def open(self, terms: BattleTerms, manifest: Manifest, ref: str) -> Found:
-        """The site's one battle with this ref. A new one is active here on return."""
+    async def ask(self, request: Request) -> Found:
+        """Raises the lobby's Refusal, or `not_stored` if it gives no answer."""
         raise unknown_battle()
-
-    async def look_up(self, game: str, battle: str, *, stop: bool = False) -> Found:
-        """A battle that is not active here. With `stop`, returns once its stop is stored."""
-        raise unknown_battle()
-
-    async def find_worker(self) -> Found:
-        """Where a draining worker's hosts can have new battles."""
-        return Found()
 
     async def replay_opened(self, battle: "Battle") -> None:
         """Bring a finished battle up to date, before anyone is shown it."""

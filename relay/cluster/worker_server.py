@@ -76,7 +76,9 @@ async def run_worker_on(
         stack.push_async_callback(close)
         has_lobby = await peers.check()
         link = RedisLink(Streams(peers.redis, settings.host_key), clock, name, peers.lobby_run)
-        worker = RemoteWorker(settings, battles, server.hosts, link, app[KEYS], server.load, tasks)
+        worker = RemoteWorker(
+            settings, battles, server.hosts, link.send, app[KEYS], server.load, tasks
+        )
         sender = LogSender(battles, clock, upload)
         server.access.site = _RemoteSite(peers)
         add_routes(app, [*direct_players.routes, *edge_server.routes], worker.players)

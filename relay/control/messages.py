@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from relay.battle.host_offer import HostOffer
-from relay.battle.listener import Found
-from relay.battle.terms import BattleTerms
+from relay.battle.listener import Found, Request
 from relay.control.records import Orders, State
-from tiltyard.messages import Manifest, Side
+from tiltyard.messages import Side
 
 # To a worker
 
@@ -94,10 +93,8 @@ class HostsChanged:
 
 
 @dataclass(frozen=True, slots=True)
-class Holding:
-    """Every battle that the worker has. It follows their states, after each connection."""
-
-    battles: list[str]
+class AllReported:
+    """The worker has no battles but those that it has just reported, after a connection."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,40 +105,6 @@ class Missing:
 
 
 @dataclass(frozen=True, slots=True)
-class Open:
-    """Asks for the battle that has this ref. If there is none, orders for a new one come first."""
-
-    terms: BattleTerms
-    manifest: Manifest
-    ref: str
-    has_room: bool
-
-
-@dataclass(frozen=True, slots=True)
-class LookUp:
-    """Asks about a battle that a host of this game has named, and that this worker lacks."""
-
-    game: str
-    battle: str
-    stop: bool
-
-
-@dataclass(frozen=True, slots=True)
-class FindWorker:
-    """Asks which other process should have a draining worker's new battles."""
-
-
-@dataclass(frozen=True, slots=True)
-class KeepRefs:
-    """Gives the lobby the refs that release 0.2.0 kept in files: each one's battle, by its key."""
-
-    refs: dict[str, str]
-
-
-Request = Open | LookUp | FindWorker | KeepRefs
-
-
-@dataclass(frozen=True, slots=True)
 class Question:
     number: int
     request: Request
@@ -149,4 +112,4 @@ class Question:
 
 ToPlayer = Frame | Keyframe | Rejected
 ToWorker = Orders | PassCommand | SendKeyframe | Ping | Answer
-ToLobby = State | ToPlayer | Activity | HostsChanged | Holding | Missing | Ping | Question
+ToLobby = State | ToPlayer | Activity | HostsChanged | AllReported | Missing | Ping | Question

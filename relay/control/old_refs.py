@@ -4,11 +4,10 @@ import asyncio
 import shutil
 from pathlib import Path
 
-from relay.control import messages
-from relay.control.worker import Worker
+from relay.battle.listener import KeepRefs, Listener
 
 
-async def move_old_refs(data: Path, worker: Worker) -> None:
+async def move_old_refs(data: Path, worker: Listener) -> None:
     """Raises Refusal, and keeps the files, if the lobby does not store them."""
     folder = data / "refs"
 
@@ -16,5 +15,5 @@ async def move_old_refs(data: Path, worker: Worker) -> None:
         return {file.name: file.read_text(errors="replace") for file in folder.glob("*")}
 
     if refs := await asyncio.to_thread(read):
-        await worker.ask(messages.KeepRefs(refs))
+        await worker.ask(KeepRefs(refs))
     await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)

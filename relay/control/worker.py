@@ -6,13 +6,12 @@ import secrets
 from collections.abc import Callable
 
 from relay.battle.battle import DISK_TIMEOUT_S, SIDES, Battle
-from relay.battle.listener import Found, Listener
+from relay.battle.listener import Found, Listener, Request
 from relay.battle.registry import BattleRegistry
-from relay.battle.terms import BattleTerms
 from relay.control import messages
 from relay.control.records import Orders, State
 from relay.ingest.hosts import Hosts
-from tiltyard.messages import Manifest, Side
+from tiltyard.messages import Side
 from tiltyard_web.refusal import Refusal
 from tiltyard_web.tasks import Tasks
 
@@ -49,7 +48,7 @@ class Worker(Listener):
             battle.has_orders = False
             self.changed(battle)
         self.report()
-        self._send(messages.Holding([*self._battles.active]))
+        self._send(messages.AllReported())
         for game in self._hosts.games():
             self.hosts_changed(game)
         for question, _ in self._unanswered.values():
@@ -201,17 +200,7 @@ class Worker(Listener):
 
     # Questions
 
-    async def open(self, terms: BattleTerms, manifest: Manifest, ref: str) -> Found:
-        return await self.ask(messages.Open(terms, manifest, ref, self._battles.has_room))
-
-    async def look_up(self, game: str, battle: str, *, stop: bool = False) -> Found:
-        return await self.ask(messages.LookUp(game, battle, stop))
-
-    async def find_worker(self) -> Found:
-        return await self.ask(messages.FindWorker())
-
-    async def ask(self, request: messages.Request) -> Found:
-        """Raises the lobby's Refusal, or `not_stored` if it gives no answer."""
+    async def ask(self, request: Request) -> Found:
         number = next(self._numbers)
         question = messages.Question(number, request)
         answered: asyncio.Future[messages.Answer] = asyncio.get_running_loop().create_future()

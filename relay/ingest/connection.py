@@ -14,7 +14,7 @@ from delay_buffer.steps import Steps, run
 from relay import metrics
 from relay.battle.battle import Battle
 from relay.battle.host_offer import HostOffer, digest_of
-from relay.battle.listener import Found
+from relay.battle.listener import FindWorker, Found, LookUp, Open
 from relay.battle.ownership import BattleOwnership
 from relay.battle.refusals import over, ref_in_use
 from relay.battle.registry import BattleRegistry
@@ -146,7 +146,7 @@ class HostConnection:
 
     async def _offer_elsewhere(self) -> None:
         with contextlib.suppress(Refusal):
-            url = (await self._battles.context.listener.find_worker()).url
+            url = (await self._battles.context.listener.ask(FindWorker())).url
             if url and (capacity := self.spare - self._offered_elsewhere) > 0:
                 self._offered_elsewhere += capacity
                 self._forwarder.connect(url, capacity)
@@ -351,24 +351,24 @@ class HostConnection:
         logged = {**terms.model_dump(), "manifest": self.manifest.model_dump()}
         checked_json(logged, "map, players and manifest")
         listener = self._battles.context.listener
-        found = await listener.open(terms, self.manifest, message.ref)
+        found = await listener.ask(Open(terms, self.manifest, message.ref, self._battles.has_room))
         if found.battle:
             return found
         if self._battles.draining and self._can_move:
-            return await listener.find_worker()
+            return await listener.ask(FindWorker())
         raise self._battles.no_room()
 
     async def _stopped(self, id_: str, battle: Battle | None) -> messages.LiveStopped:
         if battle:
             await battle.stop_stored()
         if battle is None or battle.closed.is_set():  # The lobby may have its log.
-            await self._battles.context.listener.look_up(self.game, id_, stop=True)
+            await self._battles.context.listener.ask(LookUp(self.game, id_, stop=True))
         return messages.LiveStopped(battle=id_)
 
     async def _about_other_battle(
         self, message: messages.End | messages.Resume
     ) -> messages.Recorded | None:
-        found = await self._battles.context.listener.look_up(self.game, message.battle)
+        found = await self._battles.context.listener.ask(LookUp(self.game, message.battle))
         if found.verdict is None:
             self._forward(message, found)
             return None

@@ -121,7 +121,7 @@ class Lobby(Process):
 class Worker(Process):
     async def start(self):
         link = RedisLink(self.streams, self.clock, self.name, lambda: self.site.lobby.run)
-        parts = (self.battles, self.hosts, link, Keys(HOST_KEY), self._load, self.tasks)
+        parts = (self.battles, self.hosts, link.send, Keys(HOST_KEY), self._load, self.tasks)
         self.players = (worker := RemoteWorker(self.settings, *parts)).players
         await self.battles.recover()
         self.tasks.start_essential(link.run(worker))

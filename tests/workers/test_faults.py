@@ -2,7 +2,7 @@
 
 import asyncio
 
-from relay.cluster.worker.redis_link import LEASE_S
+from relay.cluster.worker.link_messages import LEASE_S
 from tests.relay.clients import eventually, now, unit
 from tests.workers.cluster import ARMIES, LATE, SOON, room_where, until
 

@@ -9,6 +9,8 @@ from pydantic import TypeAdapter
 from relay.control import messages
 from relay.load import Load
 
+LEASE_S = 5
+
 
 @dataclass(frozen=True, slots=True)
 class WorkerStatus:

@@ -7,9 +7,9 @@ import secrets
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Protocol
 
-from relay.cluster.worker.link_messages import Configure, Drained, Lease, Reset, WorkerStatus
+from relay.cluster.worker.link_messages import LEASE_S, Drained, Reset
+from relay.cluster.worker.remote_worker import RemoteWorker
 from relay.cluster.worker.streams import Batch, Session, Streams, Unreadable, lobby_key, worker_key
 from relay.control import messages
 from tiltyard_web.clock import Clock
@@ -17,25 +17,9 @@ from tiltyard_web.tasks import Tasks
 
 logger = logging.getLogger(__name__)
 
-LEASE_S = 5
 _TICK_S = 0.25
 _FLUSH_S = 1
 _TICKS_A_STATUS = 4
-
-
-class Receiver(Protocol):
-    def connected(self) -> None: ...
-
-    def receive(self, message: messages.ToWorker) -> None: ...
-
-    def configure(self, message: Configure) -> None: ...
-
-    def extend_lease(self, until: float) -> None: ...
-
-    def tick(self) -> None:
-        """Send what is frequent and not urgent."""
-
-    def status(self) -> WorkerStatus: ...
 
 
 class RedisLink:
@@ -66,18 +50,18 @@ class RedisLink:
                 async with asyncio.timeout(_FLUSH_S):
                     await self._session.flush()
 
-    async def run(self, receiver: Receiver) -> None:
+    async def run(self, worker: RemoteWorker) -> None:
         """Keep a session with the lobby, until cancelled."""
         async with Tasks() as tasks:
             tasks.start_essential(
-                self._streams.read(worker_key(self._name), partial(self._take, receiver))
+                self._streams.read(worker_key(self._name), partial(self._take, worker))
             )
             while True:
                 while not (self._streams.reachable and (run := self._lobby_run())):
                     await asyncio.sleep(0.05)
                 session = Session(self._streams, lobby_key(run), self._name, secrets.token_hex(8))
                 self._session, self._heard_at = session, self._clock.monotonic()
-                beating = tasks.start(self._beat(session, run, receiver))
+                beating = tasks.start(self._beat(session, run, worker))
                 await session.run()
                 beating.cancel()
                 if self.connected.is_set():
@@ -86,16 +70,16 @@ class RedisLink:
                 else:
                     await asyncio.sleep(_TICK_S)
 
-    async def _beat(self, session: Session, run: str, receiver: Receiver) -> None:
+    async def _beat(self, session: Session, run: str, worker: RemoteWorker) -> None:
         for tick in itertools.cycle(range(_TICKS_A_STATUS)):
             if self._clock.monotonic() - self._heard_at > LEASE_S or self._lobby_run() != run:
                 session.close()
             if tick == 0:
-                session.send(receiver.status())
-            receiver.tick()
+                session.send(worker.status())
+            worker.tick()
             await asyncio.sleep(_TICK_S)
 
-    def _take(self, receiver: Receiver, batch: Batch | Unreadable) -> None:
+    def _take(self, worker: RemoteWorker, batch: Batch | Unreadable) -> None:
         if isinstance(batch, Unreadable):
             if batch.reason != self._last_complaint:
                 logger.error("The lobby refuses this worker: %s", batch.reason)
@@ -111,11 +95,6 @@ class RedisLink:
         if not self.connected.is_set():
             logger.info("The lobby is in reach")
             self.connected.set()
-            receiver.connected()
+            worker.connected()
         for message in batch.messages:
-            if isinstance(message, Lease):
-                receiver.extend_lease(message.status_sent_at + LEASE_S)
-            elif isinstance(message, Configure):
-                receiver.configure(message)
-            elif isinstance(message, messages.ToWorker):
-                receiver.receive(message)
+            worker.receive(message)

@@ -2,13 +2,13 @@
 
 import asyncio
 import secrets
+from collections.abc import Callable
 
 from relay.battle.battle import SIDES, Battle
 from relay.battle.registry import BattleRegistry
 from relay.cluster.worker import shared_settings
 from relay.cluster.worker.direct_players import DirectPlayers
-from relay.cluster.worker.link_messages import Configure, WorkerStatus
-from relay.cluster.worker.redis_link import RedisLink
+from relay.cluster.worker.link_messages import LEASE_S, Configure, Lease, Message, WorkerStatus
 from relay.control import messages
 from relay.control.records import Orders
 from relay.control.worker import Worker
@@ -28,12 +28,12 @@ class RemoteWorker(Worker):
         settings: PlayerLimitSettings,
         battles: BattleRegistry,
         hosts: Hosts,
-        link: RedisLink,
+        send: Callable[[messages.ToLobby], None],
         keys: Keys,
         load: LoadMeter,
         tasks: Tasks,
     ) -> None:
-        self.players = DirectPlayers(settings, battles, link.send)
+        self.players = DirectPlayers(settings, battles, send)
         super().__init__(battles, hosts, self.players.send, tasks)
         self._settings = settings
         self._keys = keys
@@ -51,12 +51,19 @@ class RemoteWorker(Worker):
         self.players.at_lobby.clear()
         super().connected()
 
-    def receive(self, message: messages.ToWorker) -> None:
-        if isinstance(message, messages.Ping):
-            self._pings[message.battle] = message, self._clock.monotonic()
-        elif isinstance(message, messages.SendKeyframe) and message.battle in self._battles.active:
-            self.players.at_lobby.add((message.battle, message.side))
-        super().receive(message)
+    def receive(self, message: Message) -> None:
+        match message:
+            case Lease():
+                self._battles.allow_room_streams_until(message.status_sent_at + LEASE_S)
+            case Configure():
+                self._apply(message)
+                self._tasks.start(asyncio.to_thread(shared_settings.save, message, self._settings))
+            case messages.Ping():
+                self._pings[message.battle] = message, self._clock.monotonic()
+            case messages.SendKeyframe() if message.battle in self._battles.active:
+                self.players.at_lobby.add((message.battle, message.side))
+        if isinstance(message, messages.ToWorker):
+            super().receive(message)
 
     def obey(self, battle: Battle, orders: Orders) -> None:
         super().obey(battle, orders)
@@ -86,13 +93,6 @@ class RemoteWorker(Worker):
                 self.report()
                 self._send(ping)
                 del self._pings[battle]
-
-    def configure(self, message: Configure) -> None:
-        self._apply(message)
-        self._tasks.start(asyncio.to_thread(shared_settings.save, message, self._settings))
-
-    def extend_lease(self, until: float) -> None:
-        self._battles.allow_room_streams_until(until)
 
     def status(self) -> WorkerStatus:
         public_url = self._settings.public_url or self._settings.local_url
