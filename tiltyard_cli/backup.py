@@ -1,4 +1,4 @@
-"""`tiltyard backup`: a copy of the data folder, made while the server runs."""
+"""`tiltyard backup` copies the data folder while the server runs, and `restore` puts it back."""
 
 import os
 import shutil
@@ -10,9 +10,16 @@ import click
 
 from lobby.store import DATABASE_FILE
 from relay.log.files import sync_folder
-from tiltyard_cli.data_option import any_data_option
+from tiltyard_cli.data_folder import locked
+from tiltyard_cli.data_option import any_data_option, new_data_option
 
-_NOT_COPIED = {"lock", "status.json", *(DATABASE_FILE + end for end in ("", "-wal", "-shm"))}
+_RESTORING, _REPLACED = "restoring", "replaced"
+_LEFT_IN_PLACE = {"lock", _RESTORING, _REPLACED}
+_NOT_COPIED = {
+    *_LEFT_IN_PLACE,
+    "status.json",
+    *(DATABASE_FILE + end for end in ("", "-wal", "-shm")),
+}
 
 
 @click.command("backup")
@@ -21,7 +28,7 @@ _NOT_COPIED = {"lock", "status.json", *(DATABASE_FILE + end for end in ("", "-wa
 def command(destination: Path, data: Path) -> None:
     """Copy a server's or a worker's data folder to DESTINATION, a new folder.
 
-    It may be running. To restore it, start it with --data DESTINATION.
+    It may be running. `tiltyard restore` puts the copy back.
     """
     destination = destination.resolve()
     if destination.exists():
@@ -35,10 +42,7 @@ def command(destination: Path, data: Path) -> None:
     except OSError as error:
         raise click.ClickException(f"Cannot make {partial}: {error.strerror}.") from None
     try:
-        # The database first: every stop and result in it is then also in the logs' copies.
-        if (data / DATABASE_FILE).exists():  # a worker has none
-            _copy_database(data / DATABASE_FILE, partial / DATABASE_FILE)
-        _copy_files(data, partial)
+        _copy_folder(data, partial)
         partial.rename(destination)
         sync_folder(destination.parent)
     except (OSError, sqlite3.Error) as error:
@@ -46,6 +50,52 @@ def command(destination: Path, data: Path) -> None:
     finally:
         shutil.rmtree(partial, ignore_errors=True)
     click.echo(f"Backed up to {destination}. It holds the server's secrets: keep it private.")
+
+
+@click.command("restore")
+@click.argument("backup", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@new_data_option
+def restore(backup: Path, data: Path) -> None:
+    """Put BACKUP in the place of a stopped server's data.
+
+    Streams and replays that were stopped since the backup stay closed.
+    """
+    staged, replaced = data / _RESTORING, data / _REPLACED
+    if not (backup / DATABASE_FILE).exists():
+        raise click.ClickException(f"{backup} is not a lobby's backup: it has no {DATABASE_FILE}.")
+    if replaced.exists():
+        raise click.ClickException(f"{replaced} is from an earlier restore: move or delete it.")
+    with locked(data):
+        try:
+            shutil.rmtree(staged, ignore_errors=True)
+            staged.mkdir()
+            _copy_folder(backup, staged)
+            copy_stops(data, staged)
+            replaced.mkdir()
+            for source, target in (data, replaced), (staged, data):
+                for name in {path.name for path in source.iterdir()} - _LEFT_IN_PLACE:
+                    (source / name).rename(target / name)
+            sync_folder(data)
+        except (OSError, sqlite3.Error) as error:
+            raise click.ClickException(f"The backup was not restored: {error}.") from None
+        finally:
+            shutil.rmtree(staged, ignore_errors=True)
+    click.echo(f"Restored. What the folder held is in {replaced}: delete it once the site works.")
+
+
+def copy_stops(data: Path, target: Path) -> None:
+    """They are read from the logs' folder, because the database may be what is damaged."""
+    (logs := target / "battles").mkdir(exist_ok=True)
+    for stop in data.glob("battles/*.stopped"):
+        shutil.copy2(stop, logs)
+    sync_folder(logs)
+
+
+def _copy_folder(source: Path, target: Path) -> None:
+    # The database first: every stop and result in it is then also in the logs' copies.
+    if (source / DATABASE_FILE).exists():  # a worker has none
+        _copy_database(source / DATABASE_FILE, target / DATABASE_FILE)
+    _copy_files(source, target)
 
 
 def _copy_database(source: Path, target: Path) -> None:

@@ -13,6 +13,7 @@ _COMMANDS = {
     "check": "check:command",
     "schemas": "schemas:command",
     "backup": "backup:command",
+    "restore": "backup:restore",
     "admin": "admin:command",
 }
 

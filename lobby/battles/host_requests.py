@@ -116,10 +116,7 @@ class HostRequests:
         return row["game"], row["kind"] != "host", (row["blue"], row["red"])
 
     async def _found(self, worker: str, id_: str) -> Found:
-        battle = self._battles.held.get(id_)
-        orders = battle.orders if battle else await table.orders_of(self._store, id_)
-        if orders is None:
-            raise unknown_battle()
+        orders, battle = await self._battles.orders_of(id_), self._battles.held.get(id_)
         url = None
         if battle and orders.recorded is None and battle.worker != worker:
             url = self._placement.host_url(battle.worker)

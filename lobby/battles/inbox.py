@@ -14,7 +14,7 @@ from lobby.battles.workers import Workers
 from lobby.store import Store
 from relay.battle.terms import BattleInfo
 from relay.control import messages
-from relay.control.records import Orders, Seat, State
+from relay.control.records import Seat, State
 from tiltyard_web.clock import Clock
 from tiltyard_web.tasks import Tasks, until_it_works
 from verdicts import HOST_LOST
@@ -126,14 +126,13 @@ class Inbox:
         battles = self._battles
         first = info.ref and await self._requests.battle_with_ref(info.game, info.ref)
         row = await table.find(self._store, info.id)
-        orders = await table.orders_of(self._store, info.id) or Orders(info.id)
+        orders = await battles.orders_of(info.id)
         if info.id not in self.unknown:
             return
         worker, state = self.unknown.pop(info.id)
         if not orders.closed:
             orders = replace(orders, delay_s=info.delay_s)
-        stopped = orders.stopped or info.id in battles.unstored_stops
-        battle = TrackedBattle(info, worker, replace(orders, stopped=stopped), State(info.id))
+        battle = TrackedBattle(info, worker, orders, State(info.id))
         battle.shown = row is not None and row["shown_at"] is not None
         battle.announced = True
         battles.held[info.id] = battle

@@ -10,7 +10,7 @@ from lobby.battles import secrecy, table
 from lobby.battles.inbox import Inbox
 from lobby.battles.observer import BattleObserver
 from lobby.battles.service import Battles
-from lobby.battles.tracked_battle import TrackedBattle
+from lobby.battles.tracked_battle import TrackedBattle, complete
 from lobby.store import Store, Transaction
 from relay.battle.terms import Result
 from relay.settings import RelaySettings
@@ -52,8 +52,7 @@ class Recorder:
             if is_check := self._clock.monotonic() >= check_at:
                 check_at = self._clock.monotonic() + _CHECK_EVERY_S
             try:
-                await self._store_stops(await self._overdue_reports() if is_check else [])
-                await battles.store_next()
+                await self._store_rows(await self._overdue_reports() if is_check else [])
             except Exception:
                 log.exception("The table of battles could not be updated; trying again")
             now = self._clock.monotonic()
@@ -144,21 +143,23 @@ class Recorder:
         unheard = self._reported_at.keys() - self._battles.held.keys()
         return [id_ for id_ in unheard if now - self._reported_at[id_] >= longest_s]
 
-    async def _store_stops(self, overdue: list[str]) -> None:
-        """Store the stops of battles that no worker has, and follow up cups' own writes."""
+    async def _store_rows(self, overdue: list[str]) -> None:
+        """Store what has changed for battles that no worker has."""
         battles = self._battles
-        stops, elsewhere = dict(battles.unstored_stops), set(battles.changed_elsewhere)
-        if not (stops or elsewhere or overdue):
-            return
-        async with self._transaction() as tx:
-            for id_ in overdue:
-                await table.set_shown(tx, id_)
-            await table.set_stopped(tx, *stops)
-            await self._mark_shown(tx, *stops, *elsewhere)
-        battles.changed_elsewhere -= elsewhere
-        for id_ in stops:
-            if not (confirmation := battles.unstored_stops.pop(id_)).done():
-                confirmation.set_result(None)
+        battles.unconfirmed = [each for each in battles.unconfirmed if not each.done()]
+        added, unconfirmed = dict(battles.unstored_orders), list(battles.unconfirmed)
+        if added or overdue:
+            async with self._transaction() as tx:
+                for id_ in overdue:
+                    await table.set_shown(tx, id_)
+                for orders in added.values():
+                    await table.add_orders(tx, orders)
+                await self._mark_shown(tx, *added)
+        for id_, orders in added.items():
+            if battles.unstored_orders[id_] is orders:
+                del battles.unstored_orders[id_]
+        for confirmation in unconfirmed:
+            complete(confirmation)
 
     @asynccontextmanager
     async def _transaction(self) -> AsyncIterator[Transaction]:

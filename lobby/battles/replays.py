@@ -147,8 +147,10 @@ class Replays:
 
     async def load(self) -> None:
         """Make the table agree with the folder, which may have been changed or restored."""
-        offered = await table.offered_replays(self._store, here=True)
-        await self._sweep(offered, await asyncio.to_thread(self._logs.stopped))
+        stopped = await asyncio.to_thread(self._logs.stopped)
+        for battle in await table.not_stopped(self._store, stopped):
+            self._battles.stop(battle)
+        await self._sweep(await table.offered_replays(self._store, here=True))
 
     async def run(self) -> None:
         """Remove replays by age, and the oldest while the disk is short, until cancelled."""
@@ -156,7 +158,7 @@ class Replays:
             await asyncio.sleep(1)
             is_short = self._spare_bytes() < self._wanted_bytes
             if is_short or self._used_bytes > self._limit_bytes() or tick % _SWEEP_EVERY_S == 0:
-                await self._sweep([], [])
+                await self._sweep([])
             # With no replay left to remove, running battles may take half of the reserve.
             self._registry.disk.is_full = is_short and self._spare_bytes(reserve_share=0.5) < 0
             try:
@@ -174,7 +176,7 @@ class Replays:
                 async with self._store.write() as tx:
                     await table.drop_replays(tx, [id_])
 
-    async def _sweep(self, offered: list[str], stopped: list[str]) -> None:
+    async def _sweep(self, offered: list[str]) -> None:
         to_free, self._wanted_bytes = self._wanted_bytes - self._spare_bytes(), 0
         oldest = self._oldest_kept()
         try:
@@ -188,7 +190,6 @@ class Replays:
                 away = await table.offered_replays(tx, here=False)
                 missing = {*offered, *away} - swept.kept - self._battles.held.keys()
                 await table.drop_replays(tx, [*self._unlisted, *missing])
-                await table.set_stopped(tx, *stopped)
                 await table.remove_refs(tx, oldest)
             self._unlisted.clear()
         except (OSError, WriteError) as error:

@@ -3,10 +3,11 @@
 import asyncio
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from lobby.battles import secrecy, table
-from lobby.battles.tracked_battle import Confirmation, TrackedBattle
+from lobby.battles.tracked_battle import Confirmation, TrackedBattle, complete
 from lobby.battles.workers import LOCAL_WORKER, Workers
 from lobby.store import Store, Transaction
 from relay.battle.terms import BattleInfo, BattleTerms, ShownName
@@ -32,15 +33,15 @@ class Battles:
         """Those, and any other that a worker still has."""
         self.unstored: dict[str, TrackedBattle] = {}
         """The battles whose rows may be out of date."""
-        self.unstored_stops: dict[str, Confirmation] = {}
-        """Of battles that no worker has."""
-        self.unstored_next: dict[str, str] = {}
-        """The next battle of each, likewise."""
-        self.changed_elsewhere: set[str] = set()
-        """Battles shown or stopped by a cup's transaction, of which other cups must hear."""
+        self.unstored_orders: dict[str, Orders] = {}
+        """The same for battles that are not held: what to add to each one's row, if anything."""
+        self.unconfirmed: list[Confirmation] = []
+        """Each waits for `unstored_orders`."""
         self.needs_storing = asyncio.Event()
         self.name_of: Callable[[str, str], ShownName] = lambda _id, given: ShownName(given)
         """A player's present name, from their id and the name that a battle began with."""
+        self.tell_replay: Callable[[Orders], None] = lambda _orders: None
+        """Applies orders to a battle's finished log, which is here or will come."""
         self._settings = settings
         self._clock = clock
         self._store = store
@@ -105,12 +106,16 @@ class Battles:
         blue, red = info.players.blue, info.players.red
         return {"blue": self.name_of(blue.id, blue.name), "red": self.name_of(red.id, red.name)}
 
-    async def final_orders(self, info: BattleInfo) -> Orders:
-        """The orders of a battle whose log is at the lobby."""
-        stored = await table.orders_of(self._store, info.id)
-        orders = self.held[info.id].orders if info.id in self.held else stored or Orders(info.id)
-        stopped = orders.stopped or info.id in self.unstored_stops
-        return replace(orders, stopped=stopped, hidden=False, names=self.names(info))
+    async def orders_of(self, battle: str) -> Orders:
+        """The orders of any battle, whether it is held, has only a row, or is unknown."""
+        before = self.unstored_orders.get(battle)  # It may be stored just after the row is read.
+        orders = await table.orders_of(self._store, battle)
+        if held := self.held.get(battle):
+            return held.orders
+        if added := self.unstored_orders.get(battle, before):
+            stopped = orders.stopped or added.stopped
+            return replace(orders, stopped=stopped, next=added.next or orders.next)
+        return orders
 
     # Orders
 
@@ -172,8 +177,8 @@ class Battles:
             self._workers.send(battle.worker, orders)
         elif not battle.accepted and not battle.lost:
             self._workers.send(battle.worker, replace(orders, info=battle.info, start=battle.start))
-        if orders.closed and battle.worker != LOCAL_WORKER:  # Its log may be here already.
-            self._workers.send(LOCAL_WORKER, orders)
+        if orders.closed or orders.stopped:
+            self.tell_replay(orders)
 
     def store_soon(self, battle: TrackedBattle) -> None:
         self.unstored[battle.info.id] = battle
@@ -208,36 +213,16 @@ class Battles:
         tracked = self._playing(battle)
         if tracked.delay_s is not None:
             self.order(tracked, delay_s=delay_s)
-        return self._confirmation(tracked)
+        return self._confirmation(battle)
 
     def set_next(self, battle: str, next_battle: str) -> None:
         """Lead a battle's spectators on to the next of its series, even if its stream has ended."""
-        if held := self.held.get(battle):
-            self.order(held, next=next_battle)
-        else:
-            self.unstored_next[battle] = next_battle
-            self.needs_storing.set()
-
-    async def store_next(self) -> None:
-        for battle, next_battle in list(self.unstored_next.items()):
-            if stored := await table.orders_of(self._store, battle):
-                orders = replace(stored, next=next_battle)
-                async with self._store.write() as tx:
-                    await table.set_orders(tx, orders)
-                self._workers.send(LOCAL_WORKER, orders)
-            del self.unstored_next[battle]
+        self._order_by_id(battle, next=next_battle)
 
     def stop(self, battle: str) -> Confirmation:
         """Stop a stream for good, and close its replay to all but its players."""
-        if held := self.held.get(battle):
-            self.order(held, stopped=True)
-            return self._confirmation(held)
-        earlier = self.unstored_stops.get(battle)
-        stored = earlier if earlier and not earlier.done() else _new_confirmation()
-        self.unstored_stops[battle] = stored
-        self.needs_storing.set()
-        self._workers.send(LOCAL_WORKER, Orders(battle, stopped=True))
-        return stored
+        self._order_by_id(battle, stopped=True)
+        return self._confirmation(battle)
 
     async def stop_with(
         self, tx: Transaction, battles: Iterable[str], *, show_results: bool = False
@@ -251,15 +236,13 @@ class Battles:
             await table.set_stopped(tx, battle)
             if show_results:
                 await secrecy.show_now(tx, battle, self._clock.now())
-        tx.after_commit(lambda: self.changed_elsewhere.update(battles))
-        tx.after_commit(self.needs_storing.set)
+            tx.after_commit(partial(self._add_to_row, battle))
         return confirmations
 
     async def add_unstreamed(self, tx: Transaction, id_: str) -> None:
         """For a row of `results` that no battle here gave. It is public once it spoils nothing."""
         await secrecy.add_unstreamed(tx, id_)
-        tx.after_commit(lambda: self.changed_elsewhere.add(id_))
-        tx.after_commit(self.needs_storing.set)
+        tx.after_commit(partial(self._add_to_row, id_))
 
     # Players' messages
 
@@ -276,9 +259,29 @@ class Battles:
             tracked.at_lobby.add(side)
             self._workers.send(tracked.worker, messages.SendKeyframe(battle, side))
 
-    def _confirmation(self, battle: TrackedBattle) -> Confirmation:
-        battle.unconfirmed.append((battle.orders.revision, confirmation := _new_confirmation()))
-        battle.confirm()
+    def _order_by_id(self, battle: str, **changes: Any) -> None:
+        if held := self.held.get(battle):
+            self.order(held, **changes)
+        else:
+            self._add_to_row(battle, **changes)
+            self.tell_replay(self.unstored_orders[battle])
+
+    def _add_to_row(self, battle: str, **changes: Any) -> None:
+        """Even with no change, the recorder then tells cups of it, and publishes what is due."""
+        earlier = self.unstored_orders.get(battle, Orders(battle))
+        self.unstored_orders[battle] = replace(earlier, **changes)
+        self.needs_storing.set()
+
+    def _confirmation(self, battle: str) -> Confirmation:
+        loop = asyncio.get_running_loop()
+        confirmation: Confirmation = loop.create_future()
+        late = Refusal("not_stored", "That holds, but is not stored yet. The server keeps trying.")
+        loop.call_later(_CONFIRM_WITHIN_S, complete, confirmation, late)
+        if held := self.held.get(battle):
+            held.unconfirmed.append((held.orders.revision, confirmation))
+            held.confirm()
+        else:
+            self.unconfirmed.append(confirmation)
         return confirmation
 
     def _playing(self, battle: str) -> TrackedBattle:
@@ -286,15 +289,3 @@ class Battles:
         if tracked is None or not tracked.playing:
             raise Refusal("battle_over", "This battle has ended.")
         return tracked
-
-
-def _new_confirmation() -> Confirmation:
-    def give_up() -> None:
-        if not confirmation.done():
-            message = "That holds, but is not stored yet. The server keeps trying."
-            confirmation.set_result(Refusal("not_stored", message))
-
-    loop = asyncio.get_running_loop()
-    confirmation: Confirmation = loop.create_future()
-    loop.call_later(_CONFIRM_WITHIN_S, give_up)
-    return confirmation

@@ -41,9 +41,9 @@ async def find(db: Reader, battle: str) -> Row | None:
     return await db.one(f"{_SELECT} WHERE id = ?", battle)
 
 
-async def orders_of(db: Reader, battle: str) -> Orders | None:
+async def orders_of(db: Reader, battle: str) -> Orders:
     row = await find(db, battle)
-    return _orders(row, None) if row else None
+    return _orders(row, None) if row else Orders(battle)
 
 
 def _orders(row: Row, first_delay_s: float | None) -> Orders:
@@ -63,15 +63,22 @@ def _orders(row: Row, first_delay_s: float | None) -> Orders:
 async def save(tx: Transaction, battle: TrackedBattle) -> None:
     """Add a battle's row, or bring it up to date. A stop is never undone."""
     if battle.orders.closed:
-        await set_orders(tx, battle.orders)
+        sql = "UPDATE battles SET orders = ? WHERE id = ?"
+        await tx.execute(sql, _stored(battle.orders), battle.info.id)
     else:
         await tx.execute(_SAVE, *_columns(battle))
     if battle.orders.stopped:
         await set_stopped(tx, battle.info.id)
 
 
-async def set_orders(tx: Transaction, orders: Orders) -> None:
-    await tx.execute("UPDATE battles SET orders = ? WHERE id = ?", _stored(orders), orders.battle)
+async def add_orders(tx: Transaction, added: Orders) -> None:
+    """Store the two orders that can still follow once no worker has a battle."""
+    if added.stopped:
+        await set_stopped(tx, added.battle)
+    if added.next:
+        sql = """UPDATE battles SET orders = json_set(coalesce(orders, '{}'),
+                     '$.battle', id, '$.next', ?) WHERE id = ?"""
+        await tx.execute(sql, added.next, added.battle)
 
 
 def save_ahead(store: Store, battle: TrackedBattle) -> None:
@@ -106,9 +113,9 @@ async def set_shown(tx: Transaction, battle: str) -> None:
     await tx.execute(sql, battle)
 
 
-async def set_stopped(tx: Transaction, *battles: str) -> None:
+async def set_stopped(tx: Transaction, battle: str) -> None:
     sql = "UPDATE battles SET stream = 'stopped' WHERE id = ? AND stream IN ('running', 'shown')"
-    await tx.execute_many(sql, [[id_] for id_ in battles])
+    await tx.execute(sql, battle)
 
 
 async def close(tx: Transaction, battle: str, *, has_replay: bool) -> None:
@@ -131,6 +138,13 @@ async def set_log_here(tx: Transaction, battle: str) -> None:
 
 async def drop_replays(tx: Transaction, battles: list[str]) -> None:
     await tx.execute_many("UPDATE battles SET replay = 0 WHERE id = ?", [[id_] for id_ in battles])
+
+
+async def not_stopped(db: Reader, battles: list[str]) -> list[str]:
+    """Those of these battles whose rows lack a stop."""
+    sql = """SELECT battles.id FROM json_each(?) JOIN battles ON battles.id = value
+             WHERE stream IN ('running', 'shown')"""
+    return [row["id"] for row in await db.all(sql, json.dumps(battles))]
 
 
 async def take_down(tx: Transaction, battle: str) -> bool:

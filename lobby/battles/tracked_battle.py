@@ -14,6 +14,11 @@ Confirmation = asyncio.Future[Refusal | None]
 """Completes when an order is stored where a restart cannot undo it, or with why it is not."""
 
 
+def complete(confirmation: Confirmation, refusal: Refusal | None = None) -> None:
+    if not confirmation.done():
+        confirmation.set_result(refusal)
+
+
 @dataclass(eq=False)
 class TrackedBattle:
     """Only `lobby.battles` writes it. Times are on the lobby's monotonic clock."""
@@ -86,6 +91,6 @@ class TrackedBattle:
         if self.lost or self.orders.closed:
             revision = min(self.stored_revision, revision if self.in_reach else math.inf)
         for wanted, confirmation in self.unconfirmed:
-            if wanted <= revision and not confirmation.done():
-                confirmation.set_result(None)
+            if wanted <= revision:
+                complete(confirmation)
         self.unconfirmed = [each for each in self.unconfirmed if not each[1].done()]

@@ -5,6 +5,7 @@ from functools import partial
 
 from lobby.battles.host_requests import HostRequests
 from lobby.battles.inbox import Inbox
+from lobby.battles.local_worker import LocalWorker
 from lobby.battles.observer import BattleObserver
 from lobby.battles.placement import Placement
 from lobby.battles.recorder import Recorder
@@ -12,10 +13,8 @@ from lobby.battles.replays import Replays
 from lobby.battles.service import Battles
 from lobby.battles.workers import LOCAL_WORKER, Workers
 from lobby.store import Store
-from relay.battle.battle import Battle
 from relay.battle.registry import BattleRegistry
 from relay.control.old_refs import move_old_refs
-from relay.control.worker import Worker
 from relay.ingest.hosts import Hosts
 from relay.settings import RelaySettings
 from tiltyard_web.clock import Clock
@@ -44,10 +43,8 @@ class BattleServices:
         self.inbox = Inbox(clock, store, battles, workers, requests, observer, tasks)
         self.recorder = Recorder(settings, clock, store, battles, self.inbox, observer)
         self.replays = Replays(settings, clock, store, battles, workers, registry)
-        self._worker = _LocalWorker(
-            registry, hosts, partial(self.inbox.receive, LOCAL_WORKER), tasks
-        )
-        self._worker.lobby = battles
+        send = partial(self.inbox.receive, LOCAL_WORKER)
+        self._worker = LocalWorker(battles, registry, hosts, send, tasks)
 
     async def load(self) -> set[str]:
         """Take up the last run's battles. Returns the other workers that had any."""
@@ -60,10 +57,3 @@ class BattleServices:
         await self.replays.load()
         await move_old_refs(self._settings.data, self._worker)
         return {battle.worker for battle in self._battles.held.values()} - {LOCAL_WORKER}
-
-
-class _LocalWorker(Worker):
-    lobby: Battles
-
-    async def replay_opened(self, battle: Battle) -> None:
-        self.obey(battle, await self.lobby.final_orders(battle.info))

@@ -78,8 +78,6 @@ class Worker(Listener):
     def _take(self, orders: Orders) -> None:
         battle = self._battles.active.get(orders.battle) or self._begin(orders)
         if battle is None:
-            if replay := self._battles.finished.get(orders.battle):
-                self.obey(replay, orders)
             self._send(messages.Missing(orders.battle))
             return
         before = _logged_facts(battle)

@@ -2,7 +2,7 @@
 
 ID.part     the log, until the battle's stream has ended and its result is stored
 ID.log      the log from then on
-ID.stopped  an empty file that marks STOP LIVE, so that no damage to the log can undo a stop
+ID.stopped  an empty file that marks STOP LIVE, which no damage and no restore can then undo
 ID.notes    a second copy of an unfinished log's delays and result, for the same reason
 ID.index    a cache of a finished log's index
 ID.views    a cache: a log of every view, made from one that has only frames. It holds no note.
@@ -13,7 +13,7 @@ import os
 from pathlib import Path
 from typing import IO
 
-_OF_VIEWS = ("making", "views", "views-index")
+_OF_VIEWS = (".making", ".views", ".views-index")
 
 
 class LogFiles:
@@ -22,7 +22,6 @@ class LogFiles:
             folder / f"{battle}.{suffix}" for suffix in ("part", "log", "stopped", "notes", "index")
         )
         self.rewritten = folder / f"{battle}.new"
-        self._caches: tuple[Path, ...] = tuple(folder / f"{battle}.{it}" for it in _OF_VIEWS)
         self._writer: IO[bytes] | None = None
 
     def open(self) -> IO[bytes]:
@@ -48,8 +47,9 @@ class LogFiles:
         self.notes.unlink(missing_ok=True)
 
     def mark_stopped(self) -> None:
-        self.stopped.touch()
-        sync_folder(self.part.parent)
+        if not self.stopped.exists():
+            self.stopped.touch()
+            sync_folder(self.part.parent)
 
     def append_note_copy(self, record: bytes) -> None:
         with self.notes.open("ab") as file:
@@ -62,24 +62,21 @@ class LogFiles:
         if writer is not None:
             writer.close()
 
-    def remove(self) -> None:
-        """The log goes first: left without its other files, it would lose a stop."""
-        for path in (
-            self.part,
-            self.finished,
-            self.stopped,
-            self.notes,
-            self.index,
-            self.rewritten,
-            *self._caches,
-        ):
+    def remove_log(self) -> None:
+        """A stop is left, since a backup may bring the log back."""
+        for path in (self.part, self.finished, self.notes, self.index, self.rewritten):
             path.unlink(missing_ok=True)
+        ViewFiles(self).remove()
+
+    def remove(self) -> None:
+        self.remove_log()
+        self.stopped.unlink(missing_ok=True)
 
 
 class ViewFiles(LogFiles):
     def __init__(self, of: LogFiles) -> None:
         super().__init__(of.part.parent, of.part.stem)
-        self.part, self.finished, self.index = self._caches
+        self.part, self.finished, self.index = (of.part.with_suffix(it) for it in _OF_VIEWS)
         self._of = of
 
     def mark_finished(self) -> None:
@@ -88,7 +85,7 @@ class ViewFiles(LogFiles):
             self.remove()  # the battle was removed meanwhile
 
     def remove(self) -> None:
-        for path in self._caches:
+        for path in (self.part, self.finished, self.index):
             path.unlink(missing_ok=True)
 
 

@@ -61,6 +61,11 @@ class LogFolder:
     def stopped(self) -> list[str]:
         return [path.stem for path in self.path.glob("*.stopped")]
 
+    def mark_stopped(self, battle: str) -> None:
+        """Its log need not be here. A mark that cannot be written is left to the database."""
+        if _BATTLE_ID.fullmatch(battle):
+            self._disk.submit(LogFiles(self.path, battle).mark_stopped)
+
     def has_finished(self, battle: str) -> bool:
         return LogFiles(self.path, battle).finished.exists()
 
@@ -101,7 +106,7 @@ class LogFolder:
         return await asyncio.to_thread(self._open, LogFiles(self.path, battle), to_continue)
 
     async def remove(self, battle: str) -> None:
-        await asyncio.to_thread(LogFiles(self.path, battle).remove)
+        await asyncio.to_thread(LogFiles(self.path, battle).remove_log)
 
     def set_aside(self, battle: str) -> None:
         """Keep an unreadable log for the operator, under a name that the server ignores."""
@@ -125,10 +130,14 @@ class LogFolder:
 
     def _sweep(self, older_than: float, max_bytes: float, free_bytes: float) -> Swept:
         sizes: Counter[str] = Counter()
-        dates = {}
+        dates, stops = {}, {}
         for path in self.path.iterdir():
             with contextlib.suppress(FileNotFoundError):
-                sizes[path.stem] += (stat := path.stat()).st_size
+                stat = path.stat()
+                if path.suffix == ".stopped":
+                    stops[path] = stat.st_mtime
+                else:
+                    sizes[path.stem] += stat.st_size
                 if path.suffix == ".log":
                     dates[path.stem] = stat.st_mtime
         used_bytes, removed = sizes.total(), []
@@ -136,7 +145,10 @@ class LogFolder:
         for battle in sorted(dates, key=dates.__getitem__):
             if dates[battle] < older_than or used_bytes > max_bytes:
                 with contextlib.suppress(PermissionError):  # Windows, while it is being read
-                    LogFiles(self.path, battle).remove()
+                    LogFiles(self.path, battle).remove_log()
                     used_bytes -= sizes.pop(battle)
                     removed.append(battle)
+        for path, stopped_at in stops.items():  # each stays for as long as its log might have
+            if path.stem not in sizes and dates.get(path.stem, stopped_at) < older_than:
+                path.unlink(missing_ok=True)
         return Swept(removed, set(sizes), used_bytes)

@@ -63,7 +63,7 @@ class Judge:
 
     def spectator_sees(self, broadcast):
         facts, id_ = self.battles[broadcast.info.id], broadcast.info.id
-        self.require(not facts.is_stopped or id_ in self.forgotten, "shown after its stop", id_)
+        self.require(not facts.is_stopped, "shown after its stop", id_)
         self.require(broadcast.t / 1000 <= max(0, facts.public_until()), "a frame is early", id_)
         if ending := broadcast.status.ending:
             self.result_is_public(id_, ending.verdict.winner)

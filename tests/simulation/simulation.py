@@ -22,6 +22,7 @@ from tests.simulation.host import PLAYERS, Host
 from tests.simulation.judge import Judge, Rooms, now
 from tests.simulation.processes import DELAYS_S, HOST_KEY, Lobby, Worker, empty_database
 from tiltyard.messages import Hello, Start
+from tiltyard_cli.backup import copy_stops
 from tiltyard_web.refusal import Refusal
 from verdicts import Verdict
 
@@ -296,6 +297,7 @@ class Site:
         folder, database = self.backups.pop(process.name)
         self.down[process.name] = process, folder, database
         if process is self.lobby:
+            copy_stops(process.folder, folder)
             self.backups.clear()  # A worker's may be older than what the lobby now forgets.
             unfinished = {
                 id_
@@ -363,7 +365,7 @@ class Site:
         lobby, host = self.lobby.orders, self.host
         left = {
             "host": host.playing or host.opening or host.ending,
-            "records": lobby.held or lobby.unstored_stops or self.lobby.services.inbox.unknown,
+            "records": lobby.held or lobby.unstored_orders or self.lobby.services.inbox.unknown,
             **{
                 each.name: each.battles.active or each.battles.unsent_logs
                 for each in self.running()

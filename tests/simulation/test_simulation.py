@@ -5,9 +5,8 @@ from unittest import mock
 import pytest
 
 from lobby.battles.host_requests import HostRequests
-from lobby.battles.service import Battles
+from lobby.battles.local_worker import LocalWorker
 from relay.cluster.worker.direct_players import DirectPlayers
-from relay.control.records import Orders
 from tests.simulation.simulation import simulate
 
 # A killed process drops the answers that it had not begun.
@@ -24,7 +23,9 @@ def refs_are_known_only_to_their_worker():
 
 
 def a_replays_stop_is_known_only_to_its_worker():
-    return mock.patch.object(Battles, "final_orders", side_effect=lambda info: Orders(info.id))
+    return mock.patch.multiple(
+        LocalWorker, _tell_replay=mock.Mock(), replay_opened=mock.AsyncMock()
+    )
 
 
 def a_ticket_outlives_its_sign_in():

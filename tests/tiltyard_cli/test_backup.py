@@ -1,15 +1,66 @@
 import asyncio
 import shutil
+import sqlite3
+from contextlib import closing
 
+import pytest
 from click.testing import CliRunner
 
 from lobby.store import DATABASE_FILE
 from tests.lobby.access_fixtures import AccessFixtures
+from tests.relay.clients import Clients, eventually
 from tiltyard_cli import backup
 
 
 def back_up(data, destination):
     return CliRunner().invoke(backup.command, [str(destination), "--data", str(data)])
+
+
+def restore(data, source):
+    return CliRunner().invoke(backup.restore, [str(source), "--data", str(data)])
+
+
+@pytest.mark.parametrize("log_is_evicted", [False, True])
+async def test_a_restore_keeps_closed_what_was_stopped_since(serve, tmp_path, log_is_evicted):
+    server = await serve(delays_s=[0])
+    battles = server.battle_server.battles
+    async with Clients() as clients:
+        host = await clients.host(server)
+        kept, stopped = await host.open(0), await host.open(0)
+        for battle in (kept, stopped):
+            await host.frame(battle, 0)
+            await host.end(battle)
+        await eventually(lambda: not battles.active)
+        assert back_up(server.data, tmp_path / "copy").exit_code == 0
+        battles.forget_replay(stopped)
+        await host.send("stop_live", battle=stopped)
+        await host.next("live_stopped")
+        if log_is_evicted:
+            assert stopped in (await battles.logs.sweep(0, 0, 0)).removed
+        await server.stop()
+        (server.data / DATABASE_FILE).write_text("damaged")
+
+        assert restore(server.data, tmp_path / "copy").exit_code == 0
+        await server.start()
+        await (await clients.spectator(server, stopped)).next("stopped")
+        await (await clients.spectator(server, kept)).next("ended")
+    await server.stop()
+    with closing(sqlite3.connect(server.data / DATABASE_FILE)) as db:
+        streams = dict(db.execute("SELECT id, stream FROM battles"))
+    assert streams == {kept: "shown", stopped: "stopped"}
+    assert (server.data / "replaced" / DATABASE_FILE).read_text() == "damaged"
+
+
+async def test_a_restore_that_cannot_be_made_changes_nothing(serve, tmp_path):
+    server = await serve()
+    back_up(server.data, copy := tmp_path / "copy")
+    assert "already using it" in restore(server.data, copy).output
+    await server.stop()
+    before = sorted(server.data.rglob("*"))
+    assert "not a lobby's backup" in restore(server.data, copy / "battles").output
+    (copy / DATABASE_FILE).write_text("not a database" * 100)
+    assert "was not restored" in restore(server.data, copy).output
+    assert sorted(server.data.rglob("*")) == before
 
 
 async def test_a_server_starts_on_a_backup_taken_during_writes(open_site, tmp_path):
