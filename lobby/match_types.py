@@ -78,7 +78,6 @@ class GameResult:
 class Attendance:
     """A room at this instant. No delay is applied, so only its two players may be shown it."""
 
-    room: str
     present: frozenset[str]
     playing: bool  # From the vote until the series is decided or abandoned.
 

@@ -40,10 +40,10 @@ _ROUTES = [
 ]
 
 
-def add_site(app: web.Application, identity: Identity, services: Iterable[object]) -> None:
+def add_site(
+    app: web.Application, identity: Identity, games: Games, services: Iterable[object]
+) -> None:
     """Add the API and the pages. `services` are what handlers may ask for, by class."""
-    services = list(services)
-    games = next(service for service in services if isinstance(service, Games))
     app[VIEWERS] = identity
     add_routes(app, _ROUTES, *services, openapi.ApiDocument())
     aiohttp_jinja2.get_env(app).globals.update(

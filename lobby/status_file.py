@@ -48,8 +48,7 @@ async def keep_writing(
 def _processes(
     settings: RelaySettings, battle_server: BattleServer, workers: Workers
 ) -> list[ProcessStatus]:
-    url = settings.public_url or settings.local_url
-    found = [ProcessStatus(kind="lobby", url=url, load=battle_server.load())]
+    found = [ProcessStatus(kind="lobby", url=settings.site_url, load=battle_server.load())]
     for name, worker in workers:
         if status := worker.status:
             load, problem = (

@@ -13,12 +13,18 @@ from lobby.battles.remote_workers import RemoteWorkers
 from lobby.battles.service import Battles
 from lobby.battles.wiring import BattleServices
 from lobby.battles.workers import Workers
-from lobby.cup_rooms import CupRooms
-from lobby.cups.services import CupServices
+from lobby.cups.cache import CupCache
+from lobby.cups.deadline_task import DeadlineTask
+from lobby.cups.match_runner import MatchRunner
+from lobby.cups.player_removal import CupRemoval
+from lobby.cups.queries import CupQueries
+from lobby.cups.report_handler import ReportHandler
+from lobby.cups.round_drawer import RoundDrawer
+from lobby.cups.transactions import CupTransactions
+from lobby.cups.webhook_events import CupWebhooks
 from lobby.identity.accounts import Accounts
 from lobby.identity.bans import Bans
 from lobby.identity.credentials import Identity
-from lobby.identity.pages import SignInPage
 from lobby.identity.providers.service import Providers
 from lobby.maps.catalogue import Maps
 from lobby.maps.games import Games
@@ -26,7 +32,6 @@ from lobby.matchmaking.queue import Queue
 from lobby.personal_data.eraser import Eraser
 from lobby.personal_data.logs import Logs
 from lobby.rooms.history import History
-from lobby.rooms.ratings import rating
 from lobby.rooms.service import RoomService
 from lobby.settings import LobbySettings
 from lobby.site import add_site
@@ -63,41 +68,21 @@ async def open_lobby(
         )
         maps = Maps(store, games, settings, clock)
         outbox = Outbox(settings, clock)
-        base_url = settings.public_url or settings.local_url
         tasks = await stack.enter_async_context(Tasks())
         workers = Workers()
         battles = Battles(settings, clock, store, workers)
         battles.name_of = partial(shown_name, identity.names)
 
-        cup_rooms = CupRooms()
-        elo = partial(rating, store)
-        cups = CupServices(
-            settings,
-            clock,
-            store,
-            identity.names,
-            games,
-            maps,
-            elo,
-            cup_rooms,
-            battles,
-            outbox,
-            base_url,
-        )
-        await cups.clocks.note_restart()
-        match_runner, queries = cups.match_runner, cups.queries
+        cache = CupCache(clock, identity.names, settings.cup_notice_s)
+        cups = CupTransactions(clock, store, cache, maps, CupWebhooks(outbox, settings.site_url))
+        drawer = RoundDrawer(store, cache, cups)
+        deadlines = DeadlineTask(clock, store, cache, cups, drawer)
+        await deadlines.note_restart()
+        match_runner = MatchRunner(settings, clock, store, cache, cups, battles)
+        cup_removal = CupRemoval(store, cache, cups)
 
-        play = RoomService(
-            settings,
-            store,
-            battles,
-            games,
-            match_runner,
-            cup_rooms,
-            outbox,
-            base_url,
-            identity.names,
-            clock,
+        play = cups.rooms = RoomService(
+            settings, store, battles, games, match_runner, outbox, identity.names, clock
         )
         stack.push_async_callback(play.close)
         queue = Queue(settings, play, games, maps, clock)
@@ -110,17 +95,12 @@ async def open_lobby(
             clock, store, identity, games, match_runner, battles, battle_services.replays
         )
 
-        services = [settings, battle_server, store, identity, accounts, games, maps, outbox]
-        services += [identity.names, providers, SignInPage(settings, store, providers)]
-        services += [play, queue, History(store, identity.names)]
-        services += [
-            cups.commands,
-            cups.reports,
-            cups.player_removal,
-            queries,
-            battle_services.replays,
-        ]
-        add_site(app, identity, services)
+        services = [settings, store, identity, accounts, providers, games, maps, battles]
+        services += [play, queue, History(store, identity.names), battle_services.replays]
+        services += [cache, cups, drawer, match_runner, cup_removal]
+        services.append(CupQueries(settings, clock, store, cache, battles))
+        services.append(ReportHandler(settings, clock, store, cache, cups, drawer, play, battles))
+        add_site(app, identity, games, services)
 
         expected = await battle_services.load()
         await follow_players(battles, registry, identity)
@@ -140,10 +120,10 @@ async def open_lobby(
         tasks.start(status_file.keep_writing(settings, clock, battle_server, workers))
         tasks.start(metrics.keep_counting(store, play, queue, workers))
 
-        bans = Bans(store, identity.changes, play.admission.expel, queue.expel, cups.clocks.banned)
+        bans = Bans(store, identity.changes, play.admission.expel, queue.expel, deadlines.banned)
         sender = WebhookSender(store, outbox, settings, clock)
         logs = Logs(store, registry)
-        eraser = Eraser(store, identity, cups.player_removal, play.player_removal, logs)
+        eraser = Eraser(store, identity, cup_removal, play.player_removal, logs)
         stack.push_async_callback(tasks.cancel)
         for run in (
             battle_services.recorder.run,
@@ -156,7 +136,7 @@ async def open_lobby(
             sender.run,
             play.run,
             queue.run,
-            cups.clocks.run,
+            deadlines.run,
         ):
             tasks.start_essential(run())
         yield

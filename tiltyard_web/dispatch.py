@@ -15,7 +15,7 @@ from tiltyard_web.inputs import read_body, read_query
 from tiltyard_web.keys import request_key
 from tiltyard_web.rate_limit import Limiter, count_attempt
 from tiltyard_web.refusal import Refusal
-from tiltyard_web.routing import HTML, JSON, Page, Role, Route
+from tiltyard_web.routing import HTML, JSON, Page, Role, Route, arguments_for
 from tiltyard_web.scheduler import gather_with_pauses
 
 
@@ -44,7 +44,7 @@ def add_routes(app: web.Application, routes: Iterable[Route], *services: object)
     """Add routes to the application. One that asks for a service not among these fails here."""
     for route in routes:
         app.setdefault(ROUTES, []).append(route)
-        endpoint = _Endpoint(app, route, _services_for(route, services))
+        endpoint = _Endpoint(app, route, services)
         app.router.add_route(route.method, route.path, endpoint.serve)
         if route.method == hdrs.METH_GET and route.allows_head:
             app.router.add_route(hdrs.METH_HEAD, route.path, endpoint.serve)
@@ -69,16 +69,17 @@ def _services_for(route: Route, services: tuple[object, ...]) -> dict[str, objec
             if not matching:
                 raise TypeError(f"{route.method} {route.path}: no service for {name}: {kind}")
             found[name] = matching[0]
-    for service in services:
-        if getattr(type(service), route.handler.__name__, None) is route.handler:
-            found["self"] = service
     return found
 
 
 class _Endpoint:
-    def __init__(self, app: web.Application, route: Route, services: dict[str, object]) -> None:
+    def __init__(self, app: web.Application, route: Route, services: tuple[object, ...]) -> None:
         self._route = route
-        self._services = services
+        self._services = _services_for(route, services)
+        self._handler = route.handler
+        for service in services:
+            if getattr(type(service), route.handler.__name__, None) is route.handler:
+                self._handler = getattr(service, route.handler.__name__)
         self._limiter = None
         if limit := route.limit:
             count = limit.calls(app[SETTINGS]) if callable(limit.calls) else limit.calls
@@ -89,7 +90,7 @@ class _Endpoint:
         viewer = await self._admit(request)
         if self._limiter and (caller := viewer.id if viewer else public_address(request)):
             count_attempt((self._limiter, caller))
-        answer = await self._route.handler(**await self._arguments(request, viewer))
+        answer = await self._handler(**await self._arguments(request, viewer))
         response = await self._render(answer, request)
         if request.method == hdrs.METH_GET and request.headers.get("X-CSRF-Token"):
             await _tell_if_signed_in(request, viewer, response)
@@ -123,16 +124,16 @@ class _Endpoint:
 
     async def _arguments(self, request: web.Request, viewer: Viewer | None) -> dict[str, Any]:
         wanted = self._route.annotations
-        offered: dict[str, Any] = {"request": request, "viewer": viewer, **request.match_info}
-        if viewer is not None:
-            offered["player"] = viewer
+        offered: dict[str, Any] = {"request": request, "viewer": viewer, "player": viewer}
         if "key" in wanted:
             offered["key"] = request_key(request)
         if "query" in wanted:
             offered["query"] = read_query(request, wanted["query"])
         if "body" in wanted:
             offered["body"] = await read_body(request, wanted["body"])
-        return self._services | {name: offered[name] for name in offered.keys() & wanted.keys()}
+        return arguments_for(
+            self._route.handler, {**self._services, **offered, **request.match_info}
+        )
 
     async def _render(self, answer: object, request: web.Request) -> web.StreamResponse:
         match answer:

@@ -9,7 +9,8 @@
 A handler is given what its arguments ask for. By name: the path's variables; `body` and `query`,
 checked against their models; `player`, who is signed in; `viewer`, who may be None; `key`, which
 a host has shown; `request`. Any other argument is the service of its class, and so is a method's
-`self`. `dispatch.add_routes` serves them.
+`self`. Arguments that many handlers take are gathered in a class of `Arguments`.
+`dispatch.add_routes` serves them.
 
 It returns a model, None, a `Page` or a response.
 `Annotated[web.Response, Model]` documents the JSON in a response that it builds itself.
@@ -19,7 +20,7 @@ import re
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any, NamedTuple, TypedDict, TypeVar, Unpack, get_type_hints
 
 Handler = Callable[..., Awaitable[object]]
@@ -58,6 +59,10 @@ class Page:
     status: int = 200
 
 
+class Arguments:
+    """A dataclass that is made for each request. Its fields are given as a handler's arguments."""
+
+
 @dataclass(frozen=True)
 class Route:
     """One method on one path. A socket has no `media_type`, and finds out its own player."""
@@ -74,13 +79,32 @@ class Route:
 
     @cached_property
     def annotations(self) -> dict[str, Any]:
-        """The type of each of the handler's arguments, and of what it returns."""
-        return get_type_hints(self.handler, include_extras=True)
+        """The type of all that the handler and its `Arguments` ask for, and of what it returns."""
+        found: dict[str, Any] = {}
+        for name, kind in _hints(self.handler).items():
+            found |= _hints(kind) if _is_group(kind) else {name: kind}
+        return found
 
     @cached_property
     def variables(self) -> list[str]:
         """The names in the path's braces."""
         return re.findall(r"\{(\w+)", self.path)
+
+
+def arguments_for(wanting: Callable[..., Any], offered: Mapping[str, object]) -> dict[str, Any]:
+    """Pick out what a handler, or its class of `Arguments`, asks for."""
+    return {
+        name: kind(**arguments_for(kind, offered)) if _is_group(kind) else offered[name]
+        for name, kind in _hints(wanting).items()
+        if name != "return"
+    }
+
+
+_hints = cache(partial(get_type_hints, include_extras=True))
+
+
+def _is_group(kind: object) -> bool:
+    return isinstance(kind, type) and issubclass(kind, Arguments)
 
 
 class _Options(TypedDict, total=False):

@@ -121,6 +121,11 @@ class WebSettings(BaseModel):
         return f"http://{f'[{host}]' if ':' in host else host}:{self.port}"
 
     @property
+    def site_url(self) -> str:
+        """The start of a link that answers no request, such as a webhook's."""
+        return self.public_url or self.local_url
+
+    @property
     def base_path(self) -> str:
         """The path that the site is served under, such as "/arena"; usually empty."""
         return urlsplit(self.public_url or "").path

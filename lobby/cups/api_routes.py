@@ -9,28 +9,37 @@ from aiohttp import hdrs, web
 from pydantic import AwareDatetime, BaseModel, Field
 
 from cups import agreed_times, calls, entries, results, withdrawals
-from lobby.cups.answers import CUP, MATCH, ActionQuery, CupResponse, respond
-from lobby.cups.commands import CupCommands
-from lobby.cups.creation import NewCup
+from cups.record import Cup, Texts
+from lobby.cups import limits
+from lobby.cups.cache import CupCache
+from lobby.cups.commands import CupCommands, CupResponse
+from lobby.cups.creation import NewCup, live_of, person_of, terms_of
 from lobby.cups.csv_export import matches_csv, placings_csv
-from lobby.cups.entering import NewEntry, enter_named
+from lobby.cups.entering import NewEntry
 from lobby.cups.ics_export import match_ics
+from lobby.cups.match_runner import MatchRunner
 from lobby.cups.queries import CupQueries
 from lobby.cups.report_handler import ReportHandler
 from lobby.cups.reports import Receipt, Report, TakenBack
 from lobby.cups.schemas import CupList, MyCupList
 from lobby.cups.settings import CupSettings
 from lobby.cups.text_fields import Note
+from lobby.cups.transactions import CupTransactions, refusing
 from lobby.identity.players import Player
+from lobby.maps.catalogue import Maps
 from lobby.maps.games import Games
 from lobby.name_validation import GameName
 from lobby.rooms.service import RoomService
+from lobby.store import Store, new_id
 from tiltyard_web.callers import public_url
 from tiltyard_web.clock import CLOCK
 from tiltyard_web.keys import Key
 from tiltyard_web.routing import JSON, Role, Routes
 
 routes = Routes("Cups")
+
+CUP = "/api/cups/{cup_id}"
+MATCH = CUP + "/matches/{match_id}"
 
 _GZIP_FROM_BYTES = 32 * 1024
 
@@ -102,10 +111,32 @@ async def list_my_cups(query: PageQuery, player: Player, queries: CupQueries) ->
 
 @routes.post("/api/cups", Role.PLAYER, status=201)
 async def make_cup(
-    body: NewCup, query: NoDryRun, player: Player, commands: CupCommands
+    body: NewCup,
+    query: NoDryRun,
+    player: Player,
+    settings: CupSettings,
+    games: Games,
+    maps: Maps,
+    store: Store,
+    cache: CupCache,
+    transactions: CupTransactions,
+    queries: CupQueries,
 ) -> CupResponse:
     """Make a cup, as its organiser."""
-    return respond(await commands.make(body, player), 201)
+    now, organiser = store.clock.now(), person_of(player)
+    with refusing():
+        terms = await terms_of(body, settings, games, maps, now)
+        live = live_of(body, settings)
+        cup = Cup(new_id(), terms, organiser, now, live, texts=Texts(**body.texts))
+        entries.require_confirmed(cup, organiser)
+        async with store.write() as tx:
+            await limits.check_making(tx, cache, settings, cup, now)
+            if body.plays:
+                entries.enter(cup, organiser, body.live, now)
+                await limits.check_entering(tx, cache, settings, cup, player.id)
+            await transactions.create(tx, cup)
+    snapshot = await queries.snapshot(cup.id, player.id)
+    return web.Response(body=snapshot.json, status=201, content_type=JSON)
 
 
 @routes.get(CUP, Role.ANYONE)
@@ -132,48 +163,34 @@ async def get_cup(
 
 
 @routes.post(CUP + "/entries", Role.PLAYER, status=201)
-async def enter_cup(
-    cup_id: str, body: NewEntry, query: ActionQuery, player: Player, commands: CupCommands
-) -> CupResponse:
+async def enter_cup(body: NewEntry, commands: CupCommands) -> CupResponse:
     """Take a seat. An event's organiser can enter others, as checked in and not accepting live."""
-    request = query.by(player, cup_id)
-    if body.player is None and body.players is None:
-        return respond(await commands.enter(request, player, body), 201)
-    return respond(await commands.run(request, partial(enter_named, player.id, body)), 201)
+    return await commands.enter(body)
 
 
 @routes.post(CUP + "/check-in", Role.PLAYER)
-async def check_in(
-    cup_id: str, body: CheckIn, query: ActionQuery, player: Player, commands: CupCommands
-) -> CupResponse:
+async def check_in(body: CheckIn, commands: CupCommands) -> CupResponse:
     """Check in to an event, or as its organiser check an entrant in."""
-    request, entrant = query.by(player, cup_id), body.player or player.id
-    return respond(await commands.apply(request, entries.check_in, player.id, entrant))
+    entrant = body.player or commands.actor
+    return await commands.apply(entries.check_in, commands.actor, entrant)
 
 
 @routes.post(CUP + "/leave", Role.PLAYER)
-async def leave_cup(
-    cup_id: str, query: ActionQuery, player: Player, commands: CupCommands
-) -> CupResponse:
+async def leave_cup(commands: CupCommands) -> CupResponse:
     """Before the start, give up your seat."""
-    request = query.by(player, cup_id)
-    return respond(await commands.apply(request, entries.leave, player.id, player.id))
+    return await commands.apply(entries.leave, commands.actor, commands.actor)
 
 
 @routes.put(CUP + "/consent", Role.PLAYER)
-async def set_consent(
-    cup_id: str, body: Consent, query: ActionQuery, player: Player, commands: CupCommands
-) -> CupResponse:
+async def set_consent(body: Consent, commands: CupCommands) -> CupResponse:
     """Accept live, or take that back, which stops the cup's streams (in an event, only yours)."""
-    return respond(await commands.set_consent(query.by(player, cup_id), body.accept_live))
+    return await commands.set_consent(body.accept_live)
 
 
 @routes.post(CUP + "/withdraw", Role.PLAYER)
-async def withdraw(
-    cup_id: str, query: ActionQuery, player: Player, commands: CupCommands
-) -> CupResponse:
+async def withdraw(commands: CupCommands) -> CupResponse:
     """Give every match that you have still to play to its rival."""
-    return respond(await commands.apply(query.by(player, cup_id), withdrawals.withdraw, player.id))
+    return await commands.apply(withdrawals.withdraw, commands.actor)
 
 
 @routes.post(MATCH + "/play", Role.PLAYER)
@@ -182,75 +199,46 @@ async def play_match(
     match_id: str,
     query: NoDryRun,
     player: Player,
-    commands: CupCommands,
+    runner: MatchRunner,
     rooms: RoomService,
     settings: CupSettings,
 ) -> MatchRoom:
     """Come to your match, and get its room."""
-    room = await rooms.open(await commands.play(cup_id, match_id, player.id))
+    room = await rooms.open(await runner.come(cup_id, match_id, player.id))
     return MatchRoom(room=room, url=f"{settings.base_path}/rooms/{room}")
 
 
 @routes.post(MATCH + "/here", Role.PLAYER)
-async def say_here(
-    cup_id: str, match_id: str, query: ActionQuery, player: Player, commands: CupCommands
-) -> CupResponse:
+async def say_here(match_id: str, commands: CupCommands) -> CupResponse:
     """In an open cup or an event, say that you have come to your match."""
-    request = query.by(player, cup_id)
-    return respond(await commands.apply(request, results.say_here, match_id, player.id))
+    return await commands.apply(results.say_here, match_id, commands.actor)
 
 
 @routes.post(MATCH + "/call", Role.PLAYER)
-async def call_organiser(
-    cup_id: str,
-    match_id: str,
-    body: NewCall,
-    query: ActionQuery,
-    player: Player,
-    commands: CupCommands,
-) -> CupResponse:
+async def call_organiser(match_id: str, body: NewCall, commands: CupCommands) -> CupResponse:
     """In an event, call an organiser to your match."""
-    request = query.by(player, cup_id)
-    return respond(await commands.apply(request, calls.call, match_id, player.id, body.text))
+    return await commands.apply(calls.call, match_id, commands.actor, body.text)
 
 
 @routes.post(MATCH + "/propose", Role.PLAYER)
-async def propose_times(
-    cup_id: str,
-    match_id: str,
-    body: Proposal,
-    query: ActionQuery,
-    player: Player,
-    commands: CupCommands,
-    settings: CupSettings,
-) -> CupResponse:
+async def propose_times(match_id: str, body: Proposal, commands: CupCommands) -> CupResponse:
     """Offer your rival times to play, in place of any on offer."""
-    rule = partial(agreed_times.propose, notice_s=settings.cup_notice_s)
+    rule = partial(agreed_times.propose, notice_s=commands.settings.cup_notice_s)
     times = [time.timestamp() for time in body.times]
-    return respond(await commands.apply(query.by(player, cup_id), rule, match_id, player.id, times))
+    return await commands.apply(rule, match_id, commands.actor, times)
 
 
 @routes.post(MATCH + "/accept", Role.PLAYER)
-async def accept_time(
-    cup_id: str,
-    match_id: str,
-    body: Acceptance,
-    query: ActionQuery,
-    player: Player,
-    commands: CupCommands,
-) -> CupResponse:
+async def accept_time(match_id: str, body: Acceptance, commands: CupCommands) -> CupResponse:
     """Agree to one of your rival's times."""
-    request, at = query.by(player, cup_id), body.time.timestamp()
-    return respond(await commands.apply(request, agreed_times.accept, match_id, player.id, at))
+    at = body.time.timestamp()
+    return await commands.apply(agreed_times.accept, match_id, commands.actor, at)
 
 
 @routes.post(MATCH + "/decline", Role.PLAYER)
-async def decline_times(
-    cup_id: str, match_id: str, query: ActionQuery, player: Player, commands: CupCommands
-) -> CupResponse:
+async def decline_times(match_id: str, commands: CupCommands) -> CupResponse:
     """Decline your rival's times, or take your own back. A time that was agreed before stands."""
-    request = query.by(player, cup_id)
-    return respond(await commands.apply(request, agreed_times.decline, match_id, player.id))
+    return await commands.apply(agreed_times.decline, match_id, commands.actor)
 
 
 @routes.get(MATCH + "/calendar.ics", Role.ANYONE, media_type="text/calendar")

@@ -3,38 +3,38 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVarTuple
+from functools import partial
+from typing import Annotated, TypeVarTuple
 
-from cups import corrections, entries, live, next_round, organising, results, start
+from aiohttp import web
+from pydantic import BaseModel, Field
+
+from cups import corrections, entries, live, next_round, organising, start
 from cups.consequences import tell_players
-from cups.record import Cup, Person, Texts
+from cups.record import Cup
 from cups.reinstating import reinstate
-from cups.secrecy import CupViews, seen_by
+from cups.secrecy import seen_by
 from lobby.battles.service import Battles
 from lobby.battles.tracked_battle import Confirmation
-from lobby.cup_rooms import CupRooms
-from lobby.cups import presenters, storage
+from lobby.cups import limits, presenters, storage
 from lobby.cups.battle_facts import of_game
 from lobby.cups.cache import CupCache
-from lobby.cups.creation import NewCup, live_of, terms_of
+from lobby.cups.creation import person_of
 from lobby.cups.edits import CupEdit, apply_edit
-from lobby.cups.entering import NewEntry
-from lobby.cups.limits import CupLimits
+from lobby.cups.entering import NewEntry, enter_named
 from lobby.cups.match_lookup import room_of
-from lobby.cups.match_runner import match_terms
 from lobby.cups.queries import CupQueries
 from lobby.cups.round_drawer import RoundDrawer
-from lobby.cups.schemas import DryRun
+from lobby.cups.schemas import CupDetail, DryRun
 from lobby.cups.settings import CupSettings
-from lobby.cups.snapshots import CupSnapshot
 from lobby.cups.transactions import CupTransactions, refusing
 from lobby.identity.players import Player, find_player
-from lobby.maps.catalogue import Maps
 from lobby.maps.games import Games
-from lobby.match_types import MatchTerms
-from lobby.store import Reader, Store, new_id
-from tiltyard_web.clock import Clock
+from lobby.rooms.service import RoomService
+from lobby.store import Reader, Store
+from tiltyard_web.dispatch import json_response
 from tiltyard_web.refusal import Refusal
+from tiltyard_web.routing import JSON, Arguments
 from tiltyard_web.scheduler import let_frames_in
 
 _Args = TypeVarTuple("_Args")
@@ -42,48 +42,52 @@ _Args = TypeVarTuple("_Args")
 Action = Callable[[Reader, Cup, float], Awaitable[list[str] | None]]
 """Changes a cup at the given time, and returns any battles whose streams must stop."""
 
-Answer = CupSnapshot | DryRun
+CupResponse = Annotated[web.Response, CupDetail]
 
 
-class ActionRequest(NamedTuple):
-    cup_id: str
-    actor: str
-    dry_run: bool
+class ActionQuery(BaseModel):
+    dry_run: bool = Field(
+        False,
+        description="For organisers: change nothing, and answer with the `state` that the cup "
+        "would have and the `consequences` of the action.",
+    )
 
 
 @dataclass(eq=False, repr=False)
-class CupCommands:
-    """Each action is stored before it returns, or raises a Refusal that names its rule."""
+class CupCommands(Arguments):
+    """One player's request to one cup. Each action is stored before it returns, or is refused."""
 
-    _settings: CupSettings
-    _clock: Clock
+    cup_id: str
+    player: Player
+    query: ActionQuery
+    settings: CupSettings
     _store: Store
     _cache: CupCache
     _transactions: CupTransactions
     _drawer: RoundDrawer
     _queries: CupQueries
     _games: Games
-    _maps: Maps
-    _rooms: CupRooms
+    _rooms: RoomService
     _battles: Battles
 
-    def __post_init__(self) -> None:
-        self._limits = CupLimits(self._settings, self._cache)
+    @property
+    def actor(self) -> str:
+        return self.player.id
 
-    async def run(self, request: ActionRequest, action: Action, *, stops: bool = False) -> Answer:
+    async def run(self, action: Action, *, stops: bool = False) -> web.Response:
         """Take an action, and answer with the cup as its actor then sees it.
 
         One that `stops` streams is first tried on a draft, and stops them before it waits for the
         database: a stop must hold even while another process has that locked.
         """
-        cup_id, actor, is_dry_run = request
-        if is_dry_run:
-            return await self._dry_run(cup_id, actor, action)
+        cup_id = self.cup_id
+        if self.query.dry_run:
+            return json_response(await self._dry_run(action))
         if stops:
             stored = (await self._cache.require(self._store, cup_id)).cup
             draft = stored.draft()
             with refusing():
-                battles = await action(self._store, draft, self._clock.now()) or []
+                battles = await action(self._store, draft, self._store.clock.now()) or []
             battles += self._not_yet_stored(stored, draft)
             self._stop(await of_game(self._store, self._battles, draft.terms.game, battles))
         async with self._transactions.change(cup_id) as (tx, cup, now):
@@ -97,25 +101,29 @@ class CupCommands:
                 tell_players(cup, seen_by(before, None, now), seen_by(cup, None, now))
         await _confirmed(stopping)
         if (cup.terms, cup.live, cup.casters) != (before.terms, before.live, before.casters):
-            await self._rooms.terms_changed(cup_id)
+            await self._rooms.follow_cup(cup_id)
         await self._drawer.before_answering(cup_id)
-        return await self._queries.snapshot(cup_id, actor)
+        return await self._answer()
 
     async def apply(
-        self, request: ActionRequest, rule: Callable[[Cup, *_Args, float], None], *args: *_Args
-    ) -> Answer:
+        self, rule: Callable[[Cup, *_Args, float], None], *args: *_Args
+    ) -> web.Response:
         """Run a rule that takes the cup, these arguments and the time."""
 
         async def action(_: Reader, cup: Cup, now: float) -> None:
             rule(cup, *args, now)
 
-        return await self.run(request, action)
+        return await self.run(action)
 
-    async def _dry_run(self, cup_id: str, actor: str, action: Action) -> DryRun:
+    async def _answer(self) -> web.Response:
+        snapshot = await self._queries.snapshot(self.cup_id, self.actor)
+        return web.Response(body=snapshot.json, content_type=JSON)
+
+    async def _dry_run(self, action: Action) -> DryRun:
         """Run the action on the public's copy of the cup, with the clocks and draws that follow."""
-        views, now = await self._cache.require(self._store, cup_id), self._clock.now()
+        views, now = await self._cache.require(self._store, self.cup_id), self._store.clock.now()
         with refusing():
-            views.of(actor).require_organiser()
+            views.of(self.actor).require_organiser()
             cup = views.public_copy()
             await self._transactions.advance(self._store, cup, now)
             before = seen_by(cup.draft(), None, now)
@@ -128,68 +136,49 @@ class CupCommands:
         await let_frames_in()
         return presenters.dry_run(before, after)
 
-    async def make(self, new: NewCup, player: Player) -> CupSnapshot:
-        now, organiser = self._clock.now(), _person(player)
-        with refusing():
-            terms = await terms_of(new, self._settings, self._games, self._maps, now)
-            live_settings = live_of(new, self._settings)
-            cup = Cup(new_id(), terms, organiser, now, live_settings, texts=Texts(**new.texts))
-            entries.require_confirmed(cup, organiser)
-            async with self._store.write() as tx:
-                await self._limits.check_making(tx, cup, now)
-                if new.plays:
-                    entries.enter(cup, organiser, new.live, now)
-                    await self._limits.check_entering(tx, cup, player.id)
-                await self._transactions.create(tx, cup)
-        return await self._queries.snapshot(cup.id, player.id)
+    async def edit(self, edit: CupEdit) -> web.Response:
+        shown = await self._queries.cup(self.cup_id, None)
+        return await self.apply(apply_edit, shown, self.actor, edit, self.settings, self._games)
 
-    async def edit(self, request: ActionRequest, edit: CupEdit) -> Answer:
-        shown = await self._queries.cup(request.cup_id, None)
-        return await self.apply(
-            request, apply_edit, shown, request.actor, edit, self._settings, self._games
-        )
-
-    async def start(self, request: ActionRequest) -> Answer:
+    async def start(self) -> web.Response:
         async def action(db: Reader, cup: Cup, now: float) -> None:
-            seen_by(cup, request.actor, now).require_organiser()
+            seen_by(cup, self.actor, now).require_organiser()
             await self._transactions.remove_banned(db, cup, now)
             draw_inputs = await self._transactions.draw_inputs(db, cup, starting=cup.draw is None)
-            start.start(cup, request.actor, now, draw_inputs)
+            start.start(cup, self.actor, now, draw_inputs)
 
-        return await self.run(request, action)
+        return await self.run(action)
 
-    async def cancel(self, request: ActionRequest) -> Answer:
+    async def cancel(self) -> web.Response:
         async def action(_: Reader, cup: Cup, now: float) -> list[str]:
-            return organising.cancel(cup, request.actor, now)
+            return organising.cancel(cup, self.actor, now)
 
-        answer = await self.run(request, action, stops=True)
-        if isinstance(answer, CupSnapshot) and answer.cup.state != "cancelled":
+        answer = await self.run(action, stops=True)
+        state = (await self._queries.view(self.cup_id, self.actor)).state
+        if state != "cancelled" and not self.query.dry_run:
             raise Refusal("cup_over", "This cup had just been won, and stays won.")
         return answer
 
-    async def reinstate(self, request: ActionRequest, player: str) -> Answer:
+    async def reinstate(self, player: str) -> web.Response:
         async def action(db: Reader, cup: Cup, now: float) -> None:
-            reinstate(cup, request.actor, player, now)
+            reinstate(cup, self.actor, player, now)
             if player in await storage.banned_members(db, cup.id):
                 message = f"{cup.entries[player].name} is banned from this server."
                 raise Refusal("player_banned", message, field="player")
 
-        return await self.run(request, action)
+        return await self.run(action)
 
     async def name_people(
-        self,
-        request: ActionRequest,
-        rule: Callable[[Cup, str, Mapping[str, str], float], None],
-        players: Sequence[str],
-    ) -> Answer:
+        self, rule: Callable[[Cup, str, Mapping[str, str], float], None], players: Sequence[str]
+    ) -> web.Response:
         """Run a rule that takes these players' names by id."""
 
         async def action(db: Reader, cup: Cup, now: float) -> None:
-            rule(cup, request.actor, {id_: await _name_of(db, cup, id_) for id_ in players}, now)
+            rule(cup, self.actor, {id_: await _name_of(db, cup, id_) for id_ in players}, now)
 
-        return await self.run(request, action)
+        return await self.run(action)
 
-    async def award(self, request: ActionRequest, rule: Callable[..., corrections.Award]) -> Answer:
+    async def award(self, rule: Callable[..., corrections.Award]) -> web.Response:
         """`rule` is `corrections.award`, with all but the cup, `now` and `may_correct` given."""
         tries: list[corrections.Award] = []
 
@@ -198,39 +187,33 @@ class CupCommands:
             tries.append(rule(cup, now=now, may_correct=not tries or tries[0].is_correction))
             return tries[-1].battles
 
-        answer = await self.run(request, action, stops=True)
+        answer = await self.run(action, stops=True)
         if not tries[-1].applied:
             message = "This match had just been decided, and that result stands."
             raise Refusal("already_decided", message)
         return answer
 
-    async def enter(self, request: ActionRequest, player: Player, entry: NewEntry) -> Answer:
-        async def action(db: Reader, cup: Cup, now: float) -> None:
-            terms = _person(player), entry.accept_live, now, entry.delay_s
+    async def enter(self, entry: NewEntry) -> web.Response:
+        async def take_seat(db: Reader, cup: Cup, now: float) -> None:
+            terms = person_of(self.player), entry.accept_live, now, entry.delay_s
             if entry.invitation:
                 entries.claim_seat(cup, entry.invitation, *terms)
             else:
                 entries.enter(cup, *terms)
-            await self._limits.check_entering(db, cup, player.id)
+            await limits.check_entering(db, self._cache, self.settings, cup, self.actor)
 
-        return await self.run(request, action)
+        is_own = entry.player is None and entry.players is None
+        answer = await self.run(take_seat if is_own else partial(enter_named, self.actor, entry))
+        answer.set_status(200 if self.query.dry_run else 201)
+        return answer
 
-    async def play(self, cup_id: str, match_id: str, player: str) -> MatchTerms:
-        """Come to a match, and return the terms of its room."""
-        async with self._transactions.change(cup_id) as (_, cup, now):
-            results.come(cup, match_id, player, now)
-        views = CupViews(cup, now)
-        unwilling = self._transactions.unstored_refusals.get(cup_id, ())
-        return match_terms(views, views.truth.matches[match_id], unwilling)
-
-    async def set_consent(self, request: ActionRequest, accepts: bool) -> Answer:
-        cup_id, player, is_dry_run = request
-        if accepts or is_dry_run:
-            answer = await self.apply(request, live.set_consent, player, accepts)
+    async def set_consent(self, accepts: bool) -> web.Response:
+        if accepts or self.query.dry_run:
+            answer = await self.apply(live.set_consent, self.actor, accepts)
         else:
-            await self._take_consent_back(cup_id, player)
-            answer = await self._queries.snapshot(cup_id, player)
-        await self._rooms.terms_changed(cup_id)
+            await self._take_consent_back(self.cup_id, self.actor)
+            answer = await self._answer()
+        await self._rooms.follow_cup(self.cup_id)
         return answer
 
     async def _take_consent_back(self, cup_id: str, player: str) -> None:
@@ -240,7 +223,7 @@ class CupCommands:
         # From here on no match of theirs is given a delay, and the next change stores why.
         self._transactions.unstored_refusals.setdefault(cup_id, set()).add(player)
         self._stop(await self._battles_under_consent(self._store, views.cup, player))
-        await self._rooms.terms_changed(cup_id)
+        await self._rooms.follow_cup(cup_id)
         async with self._transactions.change(cup_id) as (tx, cup, _):
             battles = await self._battles_under_consent(tx, cup, player)
             stops = await self._battles.stop_with(tx, battles)
@@ -288,7 +271,3 @@ async def _name_of(db: Reader, cup: Cup, player_id: str) -> str:
     if player := await find_player(db, player_id):
         return player.name
     return cup.entries[player_id].name if player_id in cup.entries else player_id
-
-
-def _person(player: Player) -> Person:
-    return Person(player.id, player.name, player.confirmed, player.rating)

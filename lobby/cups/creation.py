@@ -17,11 +17,12 @@ from pydantic import (
 from cups import terms
 from cups.errors import RuleError
 from cups.presets import PRESETS, Format, Preset, PresetRules
-from cups.record import LiveSettings
+from cups.record import LiveSettings, Person
 from cups.terms import CupTerms, Points, Stage
 from cups.validation import check_terms
 from lobby.cups.settings import CupSettings
 from lobby.cups.text_fields import Description, Note, StreamUrl
+from lobby.identity.players import Player
 from lobby.maps.catalogue import MapChoice, Maps
 from lobby.maps.games import Games
 from lobby.name_validation import GameName, Title
@@ -188,6 +189,10 @@ def check_delay(delay_s: float | None, settings: CupSettings) -> None:
     if delay_s is not None and delay_s not in settings.delays_s:
         offered = ", ".join(f"{delay:g}" for delay in settings.delays_s)
         raise RuleError("bad_delay", f"The delays on offer are {offered} s.", "delay_s")
+
+
+def person_of(player: Player) -> Person:
+    return Person(player.id, player.name, player.confirmed, player.rating)
 
 
 def cups_map(chosen: Map) -> terms.Map:

@@ -1,6 +1,6 @@
 """Runs cups' matches: gives rooms their terms, and counts the battles that are played here."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 
@@ -11,7 +11,6 @@ from cups.restart import after_restart
 from cups.secrecy import CupViews
 from cups.stages import map_round
 from lobby.battles.service import Battles
-from lobby.cup_rooms import CupRooms
 from lobby.cups import reports, storage
 from lobby.cups.battle_facts import find_battle
 from lobby.cups.cache import CupCache
@@ -42,44 +41,15 @@ def match_ref(views: CupViews, match: Match) -> CupMatchRef:
     return CupMatchRef(views.cup.id, match.id, terms.name, round_name, terms.is_public)
 
 
-def match_terms(views: CupViews, match: Match, unwilling: Collection[str]) -> MatchTerms:
-    cup, truth = views.cup, views.truth
-    blue, red = (
-        Participant(player, truth.name_of(player), cup.terms.bot if is_bot(player) else None)
-        for player in match.players
-        if player
-    )
-    number = map_round(cup.terms, truth.stages[match.stage - 1], match.section, match.round)
-    maps = truth.maps.pool or (truth.maps.of_round(number),)
-    return MatchTerms(
-        game=cup.terms.game,
-        kind="cup",
-        blue=blue,
-        red=red,
-        maps=tuple(Map(**asdict(m)).model_dump(exclude_none=True) for m in maps if m),
-        max_vetoes=truth.maps.vetoes,
-        best_of=match.series.best_of,
-        score=match.score,
-        options=cup.terms.options,
-        cup=match_ref(views, match),
-        cup_delay_s=live.delay_for(cup, match, unwilling),
-        draws=match.drawn_games,
-        draws_count=match.series.draws_count,
-        pool=cup.terms.host_pool,
-        casters=tuple(Participant(*caster) for caster in cup.casters.items()),
-    )
-
-
 @dataclass(eq=False, repr=False)
 class MatchRunner:
-    """Cups, as rooms and battles see them. Every method tolerates a cup that was deleted."""
+    """Cups, as rooms and battles see them. A cup that they name may have been deleted."""
 
     _settings: CupSettings
     _clock: Clock
     _store: Store
     _cache: CupCache
     _transactions: CupTransactions
-    _rooms: CupRooms
     _battles: Battles
 
     def __post_init__(self) -> None:
@@ -88,9 +58,42 @@ class MatchRunner:
     async def terms(self, cup: str, match: str) -> MatchTerms | None:
         views = await self._cache.find(self._store, cup)
         ready = next((m for m in views.truth.ready if m.id == match), None) if views else None
-        if views is None or ready is None:
-            return None
-        return match_terms(views, ready, self._transactions.unstored_refusals.get(cup, ()))
+        return self._terms(views, ready) if views and ready else None
+
+    async def come(self, cup_id: str, match: str, player: str) -> MatchTerms:
+        """A player comes to a match. Returns the terms of its room."""
+        async with self._transactions.change(cup_id) as (_, cup, now):
+            results.come(cup, match, player, now)
+        views = CupViews(cup, now)
+        return self._terms(views, views.truth.matches[match])
+
+    def _terms(self, views: CupViews, match: Match) -> MatchTerms:
+        cup, truth = views.cup, views.truth
+        unwilling = self._transactions.unstored_refusals.get(cup.id, ())
+        blue, red = (
+            Participant(player, truth.name_of(player), cup.terms.bot if is_bot(player) else None)
+            for player in match.players
+            if player
+        )
+        number = map_round(cup.terms, truth.stages[match.stage - 1], match.section, match.round)
+        maps = truth.maps.pool or (truth.maps.of_round(number),)
+        return MatchTerms(
+            game=cup.terms.game,
+            kind="cup",
+            blue=blue,
+            red=red,
+            maps=tuple(Map(**asdict(m)).model_dump(exclude_none=True) for m in maps if m),
+            max_vetoes=truth.maps.vetoes,
+            best_of=match.series.best_of,
+            score=match.score,
+            options=cup.terms.options,
+            cup=match_ref(views, match),
+            cup_delay_s=live.delay_for(cup, match, unwilling),
+            draws=match.drawn_games,
+            draws_count=match.series.draws_count,
+            pool=cup.terms.host_pool,
+            casters=tuple(Participant(*caster) for caster in cup.casters.items()),
+        )
 
     async def score(self, db: Reader, match: CupMatchRef) -> MatchScore | None:
         views = await self._cache.find(db, match.cup)
@@ -101,7 +104,7 @@ class MatchRunner:
     async def attended(self, cup: str, match: str, attendance: Attendance) -> None:
         async with self._store.write() as tx:
             if await self._cache.find(tx, cup) is None:
-                self._rooms.close(cup, match, "deleted")
+                self._transactions.rooms.close_match(cup, match, "deleted")
                 return
             async with self._transactions.changing(tx, cup) as (_, record, now):
                 results.attend(record, match, attendance.present, attendance.playing, now)
@@ -186,9 +189,8 @@ class MatchRunner:
 
     async def resume(self) -> None:
         """After a restart, once rooms and battles are loaded: stop waiting for any that are not."""
-        attendances = self._rooms.attendances
         for (cup_id,) in await self._store.all("SELECT id FROM cups WHERE busy"):
-            playing = {m for (c, m), its in attendances.items() if c == cup_id and its.playing}
+            playing = self._transactions.rooms.playing_matches(cup_id)
             async with self._store.write() as tx:
                 if await self._cache.find(tx, cup_id):
                     async with self._transactions.changing(
@@ -211,10 +213,10 @@ class MatchRunner:
         """Close a room that would play on, though a report has decided it or its cup is gone."""
         views = await self._cache.find(tx, room[0])
         if views is None:
-            tx.after_commit(partial(self._rooms.close, *room, "deleted"))
+            tx.after_commit(partial(self._transactions.rooms.close_match, *room, "deleted"))
             return
         match = views.truth.matches.get(room[1])
         if is_voided or match is None or last.winner or match in views.truth.ready:
             return
         if not (last.draw and match.series.draws_count):  # Such a draw can end a series.
-            tx.after_commit(partial(self._rooms.close, *room, "settled"))
+            tx.after_commit(partial(self._transactions.rooms.close_match, *room, "settled"))

@@ -5,11 +5,10 @@ from functools import partial
 from pydantic import BaseModel, Field, StrictInt
 
 from cups import calls, corrections, organising, swaps, withdrawals
-from lobby.cups.answers import CUP, MATCH, ActionQuery, CupResponse, respond
-from lobby.cups.commands import CupCommands
+from lobby.cups.api_routes import CUP, MATCH
+from lobby.cups.commands import CupCommands, CupResponse
 from lobby.cups.edits import CupEdit
 from lobby.cups.text_fields import Note
-from lobby.identity.players import Player
 from tiltyard.messages import Word
 from tiltyard_web.refusal import Refusal
 from tiltyard_web.routing import Role, Routes
@@ -58,128 +57,84 @@ class CallAnswer(BaseModel):
 
 
 @routes.patch(CUP, Role.PLAYER)
-async def edit_cup(
-    cup_id: str, body: CupEdit, query: ActionQuery, player: Player, commands: CupCommands
-) -> CupResponse:
+async def edit_cup(body: CupEdit, commands: CupCommands) -> CupResponse:
     """As the organiser, change its name, texts, times or live settings, or an event's shape."""
-    return respond(await commands.edit(query.by(player, cup_id), body))
+    return await commands.edit(body)
 
 
 @routes.put(CUP + "/seeds", Role.PLAYER)
-async def set_seeds(
-    cup_id: str, body: Seeds, query: ActionQuery, player: Player, commands: CupCommands
-) -> CupResponse:
+async def set_seeds(body: Seeds, commands: CupCommands) -> CupResponse:
     """As an event's organiser, before the start, name the top seeds."""
-    request = query.by(player, cup_id)
-    return respond(await commands.apply(request, organising.set_seeds, player.id, body.order))
+    return await commands.apply(organising.set_seeds, commands.actor, body.order)
 
 
 @routes.put(CUP + "/organisers", Role.PLAYER)
-async def set_co_organisers(
-    cup_id: str, body: Staff, query: ActionQuery, player: Player, commands: CupCommands
-) -> CupResponse:
+async def set_co_organisers(body: Staff, commands: CupCommands) -> CupResponse:
     """As an event's maker, name those who share your powers, but for this one and cancelling."""
-    request = query.by(player, cup_id)
-    return respond(await commands.name_people(request, organising.set_co_organisers, body.players))
+    return await commands.name_people(organising.set_co_organisers, body.players)
 
 
 @routes.put(CUP + "/casters", Role.PLAYER)
-async def set_casters(
-    cup_id: str, body: Staff, query: ActionQuery, player: Player, commands: CupCommands
-) -> CupResponse:
+async def set_casters(body: Staff, commands: CupCommands) -> CupResponse:
     """As an event's organiser, name those who may watch every view of its later games."""
-    request = query.by(player, cup_id)
-    return respond(await commands.name_people(request, organising.set_casters, body.players))
+    return await commands.name_people(organising.set_casters, body.players)
 
 
 @routes.post(CUP + "/start", Role.PLAYER)
-async def start_cup(
-    cup_id: str, query: ActionQuery, player: Player, commands: CupCommands
-) -> CupResponse:
+async def start_cup(commands: CupCommands) -> CupResponse:
     """As the organiser, close the entries and make the draw. Safe to send again."""
-    return respond(await commands.start(query.by(player, cup_id)))
+    return await commands.start()
 
 
 @routes.post(CUP + "/pause", Role.PLAYER)
-async def pause_cup(
-    cup_id: str, query: ActionQuery, player: Player, commands: CupCommands
-) -> CupResponse:
+async def pause_cup(commands: CupCommands) -> CupResponse:
     """As an event's organiser, stop every deadline. Matches can still be played."""
-    request = query.by(player, cup_id)
-    return respond(await commands.apply(request, organising.set_paused, player.id, True))
+    return await commands.apply(organising.set_paused, commands.actor, True)
 
 
 @routes.post(CUP + "/resume", Role.PLAYER)
-async def resume_cup(
-    cup_id: str, query: ActionQuery, player: Player, commands: CupCommands
-) -> CupResponse:
+async def resume_cup(commands: CupCommands) -> CupResponse:
     """As an event's organiser, end a pause. Every deadline is given the time back."""
-    request = query.by(player, cup_id)
-    return respond(await commands.apply(request, organising.set_paused, player.id, False))
+    return await commands.apply(organising.set_paused, commands.actor, False)
 
 
 @routes.post(CUP + "/remove", Role.PLAYER)
-async def remove_entrant(
-    cup_id: str, body: Removal, query: ActionQuery, player: Player, commands: CupCommands
-) -> CupResponse:
+async def remove_entrant(body: Removal, commands: CupCommands) -> CupResponse:
     """As the organiser, free a seat; or, once an event has started, disqualify or drop a player."""
     rule = partial(withdrawals.remove, disqualify=body.disqualify)
-    return respond(await commands.apply(query.by(player, cup_id), rule, player.id, body.player))
+    return await commands.apply(rule, commands.actor, body.player)
 
 
 @routes.post(CUP + "/reinstate", Role.PLAYER)
-async def reinstate_player(
-    cup_id: str, body: OnePlayer, query: ActionQuery, player: Player, commands: CupCommands
-) -> CupResponse:
+async def reinstate_player(body: OnePlayer, commands: CupCommands) -> CupResponse:
     """As an event's organiser, undo a drop, a withdrawal or a disqualification."""
-    return respond(await commands.reinstate(query.by(player, cup_id), body.player))
+    return await commands.reinstate(body.player)
 
 
 @routes.post(CUP + "/swap", Role.PLAYER)
-async def swap_players(
-    cup_id: str, body: Swap, query: ActionQuery, player: Player, commands: CupCommands
-) -> CupResponse:
+async def swap_players(body: Swap, commands: CupCommands) -> CupResponse:
     """As an event's organiser, exchange two places in a Swiss round or a bracket's first round."""
-    return respond(
-        await commands.apply(query.by(player, cup_id), swaps.swap, player.id, body.players)
-    )
+    return await commands.apply(swaps.swap, commands.actor, body.players)
 
 
 @routes.post(CUP + "/cancel", Role.PLAYER)
-async def cancel_cup(
-    cup_id: str, query: ActionQuery, player: Player, commands: CupCommands
-) -> CupResponse:
+async def cancel_cup(commands: CupCommands) -> CupResponse:
     """As the organiser, cancel a cup: an open one until it starts, any other until it ends."""
-    return respond(await commands.cancel(query.by(player, cup_id)))
+    return await commands.cancel()
 
 
 @routes.post(MATCH + "/award", Role.PLAYER)
-async def award_match(
-    cup_id: str,
-    match_id: str,
-    body: Award,
-    query: ActionQuery,
-    player: Player,
-    commands: CupCommands,
-) -> CupResponse:
+async def award_match(match_id: str, body: Award, commands: CupCommands) -> CupResponse:
     """As the organiser, give a match to a player, or correct it. Its game and stream stop."""
     if (body.winner is not None) + body.draw + body.both_lose != 1:
         message = "winner: give one of a winner, a draw and both_lose."
         raise Refusal("bad_field", message, field="winner", advice="Choose who won.")
     outcome = body.model_dump(exclude={"draw"})
-    rule = partial(corrections.award, match_id=match_id, actor=player.id, **outcome)
-    return respond(await commands.award(query.by(player, cup_id), rule))
+    rule = partial(corrections.award, match_id=match_id, actor=commands.actor, **outcome)
+    return await commands.award(rule)
 
 
 @routes.post(MATCH + "/answer", Role.PLAYER)
-async def answer_call(
-    cup_id: str,
-    match_id: str,
-    body: CallAnswer,
-    query: ActionQuery,
-    player: Player,
-    commands: CupCommands,
-) -> CupResponse:
+async def answer_call(match_id: str, body: CallAnswer, commands: CupCommands) -> CupResponse:
     """As an event's organiser, answer the calls from a match, which takes them off the desk."""
-    request = query.by(player, cup_id)
-    return respond(await commands.apply(request, calls.answer, match_id, player.id, body.text))
+    return await commands.apply(calls.answer, match_id, commands.actor, body.text)

@@ -1,6 +1,7 @@
 """The pages of cups. They show the API's own models, and act through the API."""
 
 import asyncio
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
@@ -15,7 +16,6 @@ from lobby.cups.page_cache import CachedPage
 from lobby.cups.page_form import FORM_CONTEXT, all_fields, shape_fields
 from lobby.cups.queries import CupQueries
 from lobby.cups.settings import CupSettings
-from lobby.cups.snapshots import CupSnapshot
 from lobby.cups.timestamps import utc
 from lobby.identity.players import Player, is_staff
 from lobby.maps.catalogue import Maps, parse_choice
@@ -30,7 +30,7 @@ from tiltyard_web.callers import public_url
 from tiltyard_web.clock import CLOCK
 from tiltyard_web.previews import PreviewPicture, send_picture
 from tiltyard_web.refusal import Refusal
-from tiltyard_web.routing import Page, Role, Routes
+from tiltyard_web.routing import Arguments, Page, Role, Routes
 
 routes = Routes("Cups")
 routes += entrant_list_routes.routes
@@ -45,6 +45,27 @@ class ListQuery(PageQuery):
 
 class NewCupQuery(MenuQuery):
     again: Word | None = None
+
+
+@dataclass(eq=False, repr=False)
+class CupPage(Arguments):
+    """A request for one of a cup's cached pages."""
+
+    cup_id: str
+    request: web.Request
+    queries: CupQueries
+    _games: Games
+    _settings: CupSettings
+
+    async def respond(self, name: str, viewer: Player | None, **more: object) -> web.Response:
+        snapshot = await self.queries.snapshot(self.cup_id, id_of(viewer))
+        context = {
+            "me": id_of(viewer) if snapshot.personal else None,
+            "signed_in": viewer is not None,
+            "manifest": self._games.manifest(snapshot.cup.game),
+            "settings": self._settings,
+        }
+        return await CachedPage.of(name, snapshot, context | more).respond(self.request)
 
 
 @routes.page("/cups", Role.ANYONE)
@@ -106,32 +127,16 @@ async def new_cup_page(
 
 
 @routes.page("/cups/{cup_id}", Role.ANYONE)
-async def cup_page(
-    cup_id: str,
-    viewer: Player | None,
-    request: web.Request,
-    queries: CupQueries,
-    games: Games,
-    settings: CupSettings,
-) -> web.Response:
-    snapshot = await queries.snapshot(cup_id, id_of(viewer))
-    return await _respond("cup", snapshot, viewer, request, games, settings)
+async def cup_page(page: CupPage, viewer: Player | None) -> web.Response:
+    return await page.respond("cup", viewer)
 
 
 @routes.page("/cups/{cup_id}/organise", Role.PLAYER)
-async def organiser_page(
-    cup_id: str,
-    player: Player,
-    request: web.Request,
-    queries: CupQueries,
-    games: Games,
-    settings: CupSettings,
-) -> web.Response:
-    snapshot = await queries.snapshot(cup_id, player.id)
-    if not snapshot.cup.organising:
+async def organiser_page(page: CupPage, player: Player) -> web.Response:
+    view = await page.queries.view(page.cup_id, player.id)
+    if not view.is_organising:
         raise Refusal("not_organiser", "Only the cup's organisers may open this page.")
-    form = FORM_CONTEXT | {"fields": shape_fields((await queries.view(cup_id, None)).terms)}
-    return await _respond("organise", snapshot, player, request, games, settings, **form)
+    return await page.respond("organise", player, fields=shape_fields(view.terms), **FORM_CONTEXT)
 
 
 @routes.page("/cups/{cup_id}/invitations/{invitation}", Role.ANYONE)
@@ -154,13 +159,10 @@ async def invitation_page(
 
 
 @routes.page("/cups/{cup_id}/tv", Role.ANYONE)
-async def tv_page(
-    cup_id: str, request: web.Request, queries: CupQueries, games: Games, settings: CupSettings
-) -> web.Response:
-    allow_embedding(request)
+async def tv_page(page: CupPage) -> web.Response:
+    allow_embedding(page.request)
     # Whoever is signed in on the screen, its audience sees only what is public.
-    snapshot = await queries.snapshot(cup_id, None)
-    return await _respond("tv", snapshot, None, request, games, settings)
+    return await page.respond("tv", None)
 
 
 @routes.page("/cups/{cup_id}/qr.svg", Role.ANYONE)
@@ -184,24 +186,6 @@ async def preview_picture(
         below=str(vars(words)["shape_of"](cup)),
     )
     return await send_picture(request, picture)
-
-
-async def _respond(
-    name: str,
-    snapshot: CupSnapshot,
-    viewer: Player | None,
-    request: web.Request,
-    games: Games,
-    settings: CupSettings,
-    **more: object,
-) -> web.Response:
-    context = {
-        "me": id_of(viewer) if snapshot.personal else None,
-        "signed_in": viewer is not None,
-        "manifest": games.manifest(snapshot.cup.game),
-        "settings": settings,
-    }
-    return await CachedPage.of(name, snapshot, context | more).respond(request)
 
 
 def _now(request: web.Request) -> datetime:

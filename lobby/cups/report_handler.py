@@ -7,7 +7,6 @@ from cups.record import Cup, Game
 from lobby.battles import secrecy
 from lobby.battles.service import Battles
 from lobby.battles.tracked_battle import TrackedBattle
-from lobby.cup_rooms import CupRooms
 from lobby.cups import reported_games, reports, storage
 from lobby.cups.battle_facts import BattleFacts, find_battle, last_to_be_shown
 from lobby.cups.cache import CupCache
@@ -17,6 +16,7 @@ from lobby.cups.reports import Counted, Effects, Receipt, Report, TakenBack
 from lobby.cups.round_drawer import RoundDrawer
 from lobby.cups.settings import CupSettings
 from lobby.cups.transactions import CupTransactions
+from lobby.rooms.service import RoomService
 from lobby.store import Store, Transaction
 from tiltyard_web.clock import Clock
 from tiltyard_web.keys import Key
@@ -36,7 +36,7 @@ class ReportHandler:
     _cache: CupCache
     _transactions: CupTransactions
     _drawer: RoundDrawer
-    _rooms: CupRooms
+    _rooms: RoomService
     _battles: Battles
 
     def __post_init__(self) -> None:
@@ -198,8 +198,8 @@ class ReportHandler:
     async def _follow_up(self, changed: list[Counted]) -> None:
         """A match's room takes the new score, and a round that is complete leads to the next."""
         for each in changed:
-            if self._rooms.attendance(each.cup, each.match):
-                await self._rooms.terms_changed(each.cup)
+            if self._rooms.has_room(each.cup, each.match):
+                await self._rooms.follow_cup(each.cup)
             await self._drawer.before_answering(each.cup)
 
 

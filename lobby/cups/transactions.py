@@ -2,9 +2,9 @@
 
 import asyncio
 import secrets
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from random import SystemRandom
 from typing import NamedTuple
@@ -15,7 +15,6 @@ from cups.record import Cup, MatchRecord
 from cups.secrecy import CupViews
 from cups.start import DrawInputs, is_due_to_start
 from cups.terms import Map
-from lobby.cup_rooms import CupRooms
 from lobby.cups import storage
 from lobby.cups.cache import CupCache
 from lobby.cups.creation import cups_map
@@ -23,13 +22,12 @@ from lobby.cups.webhook_events import CupWebhooks
 from lobby.identity.players import find_player
 from lobby.maps.catalogue import Maps
 from lobby.rooms import token_ratings
+from lobby.rooms.ratings import rating
+from lobby.rooms.service import RoomService
 from lobby.store import Reader, Store, Transaction
 from tiltyard_web.clock import Clock
 from tiltyard_web.refusal import Refusal
 from tiltyard_web.scheduler import let_frames_in
-
-Elo = Callable[[str, str], Awaitable[int]]
-"""A player's Elo, given a game and the player."""
 
 
 class Change(NamedTuple):
@@ -59,9 +57,9 @@ class CupTransactions:
     _store: Store
     _cache: CupCache
     _maps: Maps
-    _elo: Elo
     _webhooks: CupWebhooks
-    _rooms: CupRooms
+    rooms: RoomService = field(init=False)
+    """Set once they are built, for which they need the cups."""
 
     def __post_init__(self) -> None:
         self.saved = asyncio.Event()
@@ -134,7 +132,7 @@ class CupTransactions:
         latest = player.rating if player else None
         from_token = cup.entries[player_id].rating if latest is None else latest
         public = await token_ratings.public(db, player_id, from_token)
-        return await self._elo(cup.terms.game, player_id) if public is None else public
+        return await rating(db, cup.terms.game, player_id) if public is None else public
 
     def _apply_refusals(self, tx: Transaction, cup: Cup, now: float) -> None:
         if not (players := set(self.unstored_refusals.get(cup.id, ()))):
@@ -191,7 +189,7 @@ class CupTransactions:
             elif was.is_over and (match.state, match.winner) != (was.state, was.winner):
                 reason = "corrected"
             if reason:
-                tx.after_commit(partial(self._rooms.close, truth.id, was.id, reason))
+                tx.after_commit(partial(self.rooms.close_match, truth.id, was.id, reason))
 
 
 async def _fill_new_games(db: Reader, before: Mapping[str, MatchRecord], draft: Cup) -> None:

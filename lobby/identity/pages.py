@@ -17,7 +17,7 @@ from lobby.store import Store
 from tiltyard_web.callers import public_url
 from tiltyard_web.error_codes import ERRORS
 from tiltyard_web.refusal import Refusal
-from tiltyard_web.routing import Page, Role, Routes
+from tiltyard_web.routing import Arguments, Page, Role, Routes
 
 routes = Routes("Accounts")
 
@@ -35,16 +35,17 @@ class NextPage(BaseModel):
 
 
 @dataclass(eq=False, repr=False)
-class SignInPage:
-    _settings: IdentitySettings
+class SignInPage(Arguments):
+    request: web.Request
+    settings: IdentitySettings
     _store: Store
     _providers: Providers
 
-    async def render(self, request: web.Request, then: str, failed: Refusal | None = None) -> Page:
-        settings = self._settings
+    async def render(self, then: str, failed: Refusal | None = None) -> Page:
+        settings = self.settings
         # At the public address, since that is where the provider sends the browser back.
         ways = [
-            (provider.label, URL(f"{public_url(request)}/sign-in/{name}") % {"next": then})
+            (provider.label, URL(f"{public_url(self.request)}/sign-in/{name}") % {"next": then})
             for name, provider in self._providers.by_name.items()
         ]
         has_accounts = await self._store.value("SELECT 1 FROM accounts LIMIT 1")
@@ -61,10 +62,8 @@ class SignInPage:
 
 
 @routes.page("/sign-in", Role.ANYONE)
-async def sign_in_page(
-    query: NextPage, request: web.Request, page: SignInPage, settings: IdentitySettings
-) -> Page:
-    return await page.render(request, query.address(settings.base_path))
+async def sign_in_page(query: NextPage, page: SignInPage) -> Page:
+    return await page.render(query.address(page.settings.base_path))
 
 
 @routes.page("/sign-up", Role.ANYONE)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from lobby.battles.service import Battles
-from lobby.cup_rooms import CupRooms
 from lobby.identity.names import Names
 from lobby.match_types import Cups
 from lobby.rooms.results import Results
@@ -20,7 +19,6 @@ class RoomDependencies:
     storage: RoomStorage
     results: Results
     cups: Cups
-    cup_rooms: CupRooms
     clock: RoomClock
     limits: PlayerLimits
     names: Names

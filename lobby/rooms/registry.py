@@ -99,9 +99,6 @@ class RoomRegistry:
             running = self._rooms[room_id] = RunningRoom(self._deps, room_id, terms, progress)
             if terms.cup:
                 self._of_matches[terms.cup.cup, terms.cup.match] = running
-                self._deps.cup_rooms.attendances[terms.cup.cup, terms.cup.match] = (
-                    running.attendance
-                )
             self._tasks.start(self._run(running)).set_name("room")
             return running
 
@@ -115,6 +112,5 @@ class RoomRegistry:
             cup = running.terms.cup
             if cup and self.of_match(cup.cup, cup.match) is running:
                 del self._of_matches[cup.cup, cup.match]
-                self._deps.cup_rooms.attendances.pop((cup.cup, cup.match), None)
             for who in running.seats.values():
                 self.unseated(who.id, running)

@@ -74,7 +74,7 @@ class RunningRoom:
 
     @property
     def attendance(self) -> Attendance:
-        return Attendance(self.id, frozenset(self._sockets), self.room.playing)
+        return Attendance(frozenset(self._sockets), self.room.playing)
 
     @property
     def battle(self) -> TrackedBattle | None:
@@ -357,7 +357,7 @@ class RunningRoom:
         """Tell the cup who is here. It runs beside `run`, because it waits for the disk."""
         try:
             while (cup := self.terms.cup) and self._attendance_changed:
-                attendance = self._deps.cup_rooms.attendances[cup.cup, cup.match] = self.attendance
+                attendance = self.attendance
                 try:
                     await self._deps.cups.attended(cup.cup, cup.match, attendance)
                     self._reported = attendance

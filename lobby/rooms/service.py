@@ -7,7 +7,6 @@ from dataclasses import replace
 from functools import partial
 
 from lobby.battles.service import Battles
-from lobby.cup_rooms import CupRooms
 from lobby.identity.names import Names
 from lobby.identity.players import Player
 from lobby.maps.games import Games
@@ -49,16 +48,14 @@ class RoomService:
         battles: Battles,
         games: Games,
         cups: Cups,
-        cup_rooms: CupRooms,
         outbox: Outbox,
-        base_url: str,
         names: Names,
         clock: Clock,
     ) -> None:
         self._store = store
         self._battles = battles
         self._storage = RoomStorage(store, settings, clock)
-        self._webhooks = BattleWebhooks(store, battles, outbox, base_url, names)
+        self._webhooks = BattleWebhooks(store, battles, outbox, settings.site_url)
         self.leaderboards = Leaderboards(store, clock)
         self.limits = PlayerLimits(settings, clock)
         self._results = Results(store, self._webhooks, cups, self.leaderboards, settings, clock)
@@ -68,7 +65,6 @@ class RoomService:
             self._storage,
             self._results,
             cups,
-            cup_rooms,
             RoomClock(clock),
             self.limits,
             names,
@@ -78,8 +74,6 @@ class RoomService:
         self.player_removal = RoomRemoval(store, self._registry)
         self.observer = BattleListener(self._deps, self._registry, self._webhooks, games)
         names.listen(self._renamed)
-        cup_rooms.on_close.append(self._close_match)
-        cup_rooms.on_change.append(self._follow_cup)
 
     @property
     def count(self) -> int:
@@ -128,7 +122,7 @@ class RoomService:
     async def open(self, terms: MatchTerms, maker: str | None = None) -> str:
         room_id = await self._storage.add(terms, maker)
         if terms.cup and await self._is_outdated(room_id, terms):
-            self._close_match(terms.cup.cup, terms.cup.match, "corrected")
+            self.close_match(terms.cup.cup, terms.cup.match, "corrected")
             self._storage.remove(room_id)
             room_id = await self._storage.add(terms, maker)
         return room_id
@@ -192,11 +186,20 @@ class RoomService:
         public = await elo() if public is None else public
         return public, await elo(player.id) if player.rating is None else player.rating
 
-    def _close_match(self, cup: str, match: str, reason: str) -> None:
+    def has_room(self, cup: str, match: str) -> bool:
+        return self._registry.of_match(cup, match) is not None
+
+    def playing_matches(self, cup: str) -> set[str]:
+        playing = (running.terms.cup for running in self._registry if running.room.playing)
+        return {each.match for each in playing if each and each.cup == cup}
+
+    def close_match(self, cup: str, match: str, reason: str) -> None:
+        """Close the room of a match that was settled without it. Its game counts for no one."""
         if running := self._registry.of_match(cup, match):
             running.close(match_settled(reason))
 
-    async def _follow_cup(self, cup: str) -> None:
+    async def follow_cup(self, cup: str) -> None:
+        """Have a cup's rooms read their terms again. Never await this inside a transaction."""
         for running in self._registry:
             if running.terms.cup and running.terms.cup.cup == cup:
                 await self.admission.renew_terms(running)

@@ -6,7 +6,6 @@ import math
 from collections import deque
 
 from lobby.battles.service import Battles
-from lobby.identity.names import Names
 from lobby.match_types import Cups, GameResult
 from lobby.rooms.battle_tag import BattleTag
 from lobby.store import Store, Transaction
@@ -20,10 +19,7 @@ log = logging.getLogger(__name__)
 
 
 class BattleWebhooks:
-    def __init__(
-        self, store: Store, battles: Battles, outbox: Outbox, base_url: str, names: Names
-    ) -> None:
-        self._names = names
+    def __init__(self, store: Store, battles: Battles, outbox: Outbox, base_url: str) -> None:
         self._store = store
         self._battles = battles
         self._outbox = outbox
@@ -79,9 +75,7 @@ class BattleWebhooks:
         return {
             "game": battle.game,
             "battle": battle.id,
-            "players": [
-                {"id": who.id, "name": self._names.of(who.id, who.name)} for who in players
-            ],
+            "players": [{"id": who.id, "name": who.name} for who in players],
             "cup": cup and {"id": cup.cup, "name": cup.cup_name, "public": cup.public},
             "match": cup and cup.match,
             "round": cup and cup.round_name,

@@ -45,18 +45,13 @@ class Authorization(BaseModel):
 
 @routes.page("/sign-in/{provider}", Role.ANYONE, limit=_LIMIT, allows_head=False)
 async def leave_for_provider(
-    provider: str,
-    query: NextPage,
-    request: web.Request,
-    providers: Providers,
-    page: SignInPage,
-    settings: IdentitySettings,
+    provider: str, query: NextPage, providers: Providers, page: SignInPage
 ) -> Page | web.Response:
-    attempt = _attempt(request, provider, query.address(settings.base_path))
+    attempt = _attempt(page.request, provider, query.address(page.settings.base_path))
     try:
         return _remembering(attempt, _redirect(await providers.begin(attempt)))
     except Refusal as refusal:
-        return await page.render(request, attempt.next, refusal)
+        return await page.render(attempt.next, refusal)
 
 
 @routes.page("/sign-in/{provider}/callback", Role.ANYONE, limit=_LIMIT, allows_head=False)
@@ -69,7 +64,6 @@ async def return_from_provider(
     page: SignInPage,
     identity: Identity,
     store: Store,
-    settings: IdentitySettings,
 ) -> Page | web.Response:
     attempt = None
     try:
@@ -91,7 +85,7 @@ async def return_from_provider(
                 await discord_links.link(tx, attempt.link_to or user.player.id, *user.discord)
     except Refusal as refusal:
         return await page.render(
-            request, attempt.next if attempt else f"{settings.base_path}/", refusal
+            attempt.next if attempt else f"{page.settings.base_path}/", refusal
         )
     return response
 

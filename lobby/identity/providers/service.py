@@ -57,7 +57,7 @@ def _set_up(settings: IdentitySettings, db: Reader, clock: Clock) -> dict[str, P
     from lobby.identity.providers.oidc import OpenIdConnect
 
     providers: dict[str, Provider] = {}
-    site, release = settings.public_url or settings.local_url, version("tiltyard")
+    site, release = settings.site_url, version("tiltyard")
     if settings.oidc_issuer and settings.oidc_client_id:
         agent = f"Tiltyard/{release}"
         client = OAuthClient(settings.oidc_client_id, settings.oidc_client_secret, agent)
