@@ -59,22 +59,6 @@ class MatchTerms:
 
 
 @dataclass(frozen=True)
-class GameResult:
-    """One finished game, played in a room or opened by a host."""
-
-    battle: str
-    game: str
-    blue: str  # In this game. With `swap_sides` it may be the match's Red.
-    red: str
-    verdict: Verdict[str]
-    map: dict[str, Any]
-    began_at: float
-    ended_at: float
-    cup: CupMatchRef | None  # None outside a cup's room: such a game is a report.
-    options: dict[str, Any] | None = None  # None if unknown, as in a host's own battle.
-
-
-@dataclass(frozen=True)
 class Attendance:
     """A room at this instant. No delay is applied, so only its two players may be shown it."""
 
@@ -109,7 +93,7 @@ class Cups(Protocol):
     async def spoils(self, db: Reader, battle: str) -> bool:
         """Tell whether a battle is fought for a match that a secret result has led to."""
 
-    async def record(self, transaction: Transaction, result: GameResult) -> None:
+    async def record(self, tx: Transaction, battle: BattleInfo, verdict: Verdict[str]) -> None:
         """Apply a game in the transaction that stores it. Each battle comes once."""
 
     async def visibility_changed(self, tx: Transaction, battle: str) -> None:

@@ -31,7 +31,6 @@ from lobby.maps.games import Games
 from lobby.matchmaking.queue import Queue
 from lobby.personal_data.eraser import Eraser
 from lobby.personal_data.logs import Logs
-from lobby.rooms.history import History
 from lobby.rooms.service import RoomService
 from lobby.settings import LobbySettings
 from lobby.site import add_site
@@ -96,7 +95,7 @@ async def open_lobby(
         )
 
         services = [settings, store, identity, accounts, providers, games, maps, battles]
-        services += [play, queue, History(store, identity.names), battle_services.replays]
+        services += [play, queue, battle_services.replays]
         services += [cache, cups, drawer, match_runner, cup_removal]
         services.append(CupQueries(settings, clock, store, cache, battles))
         services.append(ReportHandler(settings, clock, store, cache, cups, drawer, play, battles))

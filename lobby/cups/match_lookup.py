@@ -17,6 +17,11 @@ def room_of(battle: BattleInfo) -> MatchKey | None:
     return (cup["cup"], cup["match"]) if cup else None
 
 
+def game_of(battle: BattleInfo) -> OutsideGame:
+    players = battle.players.blue.id, battle.players.red.id
+    return outside_game_of(players, battle.began_at, battle.map, battle.tag.get("options"))
+
+
 class MatchLookup:
     def __init__(self, cache: CupCache) -> None:
         self._cache = cache
@@ -43,8 +48,7 @@ class MatchLookup:
 
     async def of_battle(self, db: Reader, battle: BattleInfo) -> list[MatchKey]:
         """The matches that a battle would count for if it ended now."""
-        players, room = (battle.players.blue.id, battle.players.red.id), room_of(battle)
-        game = outside_game_of(players, battle.began_at, battle.map, battle.tag.get("options"))
+        room, game = room_of(battle), game_of(battle)
         own = await self.of_room(db, room, game, battle.id)
         return own + await self.outside_rooms(db, battle.game, game, room)
 

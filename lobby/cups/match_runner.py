@@ -14,8 +14,7 @@ from lobby.battles.service import Battles
 from lobby.cups import reports, storage
 from lobby.cups.battle_facts import find_battle
 from lobby.cups.cache import CupCache
-from lobby.cups.match_lookup import MatchLookup, knows_pairing, room_of
-from lobby.cups.reports import outside_game_of
+from lobby.cups.match_lookup import MatchLookup, game_of, knows_pairing, room_of
 from lobby.cups.settings import CupSettings
 from lobby.cups.snapshots import is_member
 from lobby.cups.storage import MatchKey
@@ -23,7 +22,6 @@ from lobby.cups.transactions import CupTransactions
 from lobby.match_types import (
     Attendance,
     CupMatchRef,
-    GameResult,
     MatchScore,
     MatchTerms,
     Participant,
@@ -115,35 +113,28 @@ class MatchRunner:
                 results.begin(cup, match, battle.id, now)
             await storage.add_battle(tx, cup_id, match, battle.id)
 
-    async def record(self, transaction: Transaction, result: GameResult) -> None:
-        tx, now = transaction, self._clock.now()
-        game = Game(result.verdict, now, battle=result.battle)
-        room = (result.cup.cup, result.cup.match) if result.cup else None
-        played = outside_game_of(
-            (result.blue, result.red),
-            result.began_at,
-            Map.model_validate(result.map),
-            result.options,
-        )
-        matches = await self._lookup.of_room(tx, room, played, result.battle)
+    async def record(self, tx: Transaction, battle: BattleInfo, verdict: Verdict[str]) -> None:
+        now, room, played = self._clock.now(), room_of(battle), game_of(battle)
+        game = Game(verdict, now, battle=battle.id)
+        matches = await self._lookup.of_room(tx, room, played, battle.id)
         is_voided = not matches
         # If its report came first, that has counted everywhere but in the room's own match.
-        if await reports.is_new_battle(tx, result.game, result.battle, now):
-            matches += await self._lookup.outside_rooms(tx, result.game, played, room)
+        if await reports.is_new_battle(tx, battle.game, battle.id, now):
+            matches += await self._lookup.outside_rooms(tx, battle.game, played, room)
         for cup_id, match in matches:
             own = match if room == (cup_id, match) else None
             async with self._transactions.changing(
                 tx, cup_id, clocks_first=False, in_room=own
             ) as c:
                 results.record(c.cup, match, replace(game))
-            await storage.add_battle(tx, cup_id, match, result.battle)
-        for cup_id, match in await storage.matches_of_battle(tx, result.battle):
+            await storage.add_battle(tx, cup_id, match, battle.id)
+        for cup_id, match in await storage.matches_of_battle(tx, battle.id):
             play = (await self._cache.require(tx, cup_id)).cup.plays.get(match)
-            if play and play.battle == result.battle:  # Its report, sent ahead, did not count.
+            if play and play.battle == battle.id:  # Its report, sent ahead, did not count.
                 async with self._transactions.changing(tx, cup_id, clocks_first=False) as change:
                     results.record(change.cup, match, replace(game, verdict=Verdict()))
         if room:
-            await self._close_if_pointless(tx, room, game.verdict, is_voided=is_voided)
+            await self._close_if_pointless(tx, room, verdict, is_voided=is_voided)
         await reports.forget_before(tx, now - self._settings.cup_kept_s)
 
     async def visibility_changed(self, tx: Transaction, battle: str) -> None:

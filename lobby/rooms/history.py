@@ -12,7 +12,7 @@ from lobby.match_types import RoomKind
 from lobby.rooms import token_ratings
 from lobby.rooms.ratings import rating
 from lobby.rooms.result_rows import verdict_of
-from lobby.store import Row, Store
+from lobby.store import Reader, Row
 from relay.battle.stored import read_stored
 from tiltyard.messages import Map, PlayerInfo, Players, Side
 
@@ -52,62 +52,64 @@ class HistoryPage(BaseModel):
     before: float | None = Field(description="Pass it back for the next page; null on the last.")
 
 
-class History:
+async def history_of(
+    db: Reader,
+    names: Names,
+    player: str,
+    viewer: str | None,
+    game: str,
+    queue: str,
+    before: float | None,
+) -> HistoryPage:
     """A game whose stream has not shown its end is there only for its two players."""
+    rows = await db.all(
+        f"""SELECT results.*, appearances.points AS rating_change,
+                  {secrecy.HAS_REPLAY} AS has_replay, {secrecy.HAS_OPEN_REPLAY} AS open_replay
+           FROM appearances JOIN results USING (battle)
+           WHERE player = ? AND appearances.ended_at < ? AND game = ?
+             AND ({secrecy.IS_PUBLIC} OR ? IN (blue, red))
+           ORDER BY appearances.ended_at DESC LIMIT ?""",
+        *(player, float("inf") if before is None else before, game),
+        *(viewer, _GAMES_PER_PAGE + 1),
+    )
+    shown = rows[:_GAMES_PER_PAGE]
+    elo = await rating(db, game, player, viewer, queue)
+    given = await db.value("SELECT rating FROM players WHERE id = ?", player)
+    if viewer != player:
+        given = await token_ratings.public(db, player, given)
+    return HistoryPage(
+        rating=elo if given is None else round(given),
+        elo=elo,
+        games=[_past_game(names, row, player, viewer) for row in shown],
+        before=shown[-1]["ended_at"] if len(rows) > len(shown) else None,
+    )
 
-    def __init__(self, store: Store, names: Names) -> None:
-        self._names = names
-        self._store = store
 
-    async def page(
-        self, player: str, viewer: str | None, game: str, queue: str, before: float | None
-    ) -> HistoryPage:
-        rows = await self._store.all(
-            f"""SELECT results.*, appearances.points AS rating_change,
-                      {secrecy.HAS_REPLAY} AS has_replay, {secrecy.HAS_OPEN_REPLAY} AS open_replay
-               FROM appearances JOIN results USING (battle)
-               WHERE player = ? AND appearances.ended_at < ? AND game = ?
-                 AND ({secrecy.IS_PUBLIC} OR ? IN (blue, red))
-               ORDER BY appearances.ended_at DESC LIMIT ?""",
-            *(player, float("inf") if before is None else before, game),
-            *(viewer, _GAMES_PER_PAGE + 1),
-        )
-        shown = rows[:_GAMES_PER_PAGE]
-        elo = await rating(self._store, game, player, viewer, queue)
-        given = await self._store.value("SELECT rating FROM players WHERE id = ?", player)
-        if viewer != player:
-            given = await token_ratings.public(self._store, player, given)
-        return HistoryPage(
-            rating=elo if given is None else round(given),
-            elo=elo,
-            games=[self._past_game(row, player, viewer) for row in shown],
-            before=shown[-1]["ended_at"] if len(rows) > len(shown) else None,
-        )
+def _past_game(names: Names, row: Row, player: str, viewer: str | None) -> PastGame:
+    cup = None
+    if row["cup"] is not None:
+        cup_id = row["cup"] if viewer in (row["blue"], row["red"]) else None
+        cup = PastCup(id=cup_id, name=row["cup_name"], round=row["round_name"])
+    return PastGame(
+        battle=row["battle"],
+        game=row["game"],
+        kind=row["kind"],
+        queue=row["queue"] if row["kind"] == "quick" else None,
+        cup=cup,
+        players=Players(
+            blue=_player(names, row["blue"], row["blue_name"]),
+            red=_player(names, row["red"], row["red_name"]),
+        ),
+        side="blue" if row["blue"] == player else "red",
+        **verdict_of(row).as_fields(),
+        map=read_stored(Map, row["map"]),
+        began_at=datetime.fromtimestamp(row["began_at"], UTC),
+        ended_at=datetime.fromtimestamp(row["ended_at"], UTC),
+        rating_change=row["rating_change"],
+        replay=row["has_replay" if viewer in (row["blue"], row["red"]) else "open_replay"],
+    )
 
-    def _past_game(self, row: Row, player: str, viewer: str | None) -> PastGame:
-        cup = None
-        if row["cup"] is not None:
-            cup_id = row["cup"] if viewer in (row["blue"], row["red"]) else None
-            cup = PastCup(id=cup_id, name=row["cup_name"], round=row["round_name"])
-        return PastGame(
-            battle=row["battle"],
-            game=row["game"],
-            kind=row["kind"],
-            queue=row["queue"] if row["kind"] == "quick" else None,
-            cup=cup,
-            players=Players(
-                blue=self._player(row["blue"], row["blue_name"]),
-                red=self._player(row["red"], row["red_name"]),
-            ),
-            side="blue" if row["blue"] == player else "red",
-            **verdict_of(row).as_fields(),
-            map=read_stored(Map, row["map"]),
-            began_at=datetime.fromtimestamp(row["began_at"], UTC),
-            ended_at=datetime.fromtimestamp(row["ended_at"], UTC),
-            rating_change=row["rating_change"],
-            replay=row["has_replay" if viewer in (row["blue"], row["red"]) else "open_replay"],
-        )
 
-    def _player(self, player_id: str, name: str) -> PlayerInfo:
-        bot = name if player_id.startswith(BOT_PREFIX) else None
-        return PlayerInfo(id=player_id, name=self._names.of(player_id, name), bot=bot)
+def _player(names: Names, player_id: str, name: str) -> PlayerInfo:
+    bot = name if player_id.startswith(BOT_PREFIX) else None
+    return PlayerInfo(id=player_id, name=names.of(player_id, name), bot=bot)

@@ -8,7 +8,8 @@ from pydantic import BaseModel, Field
 from lobby.identity.credentials import Identity, sign_in_first
 from lobby.identity.players import BOT_PREFIX, DELETED_PREFIX, Player
 from lobby.maps.games import Games
-from lobby.rooms.history import History, HistoryPage, PastGame
+from lobby.rooms.history import HistoryPage, PastGame, history_of
+from lobby.store import Store
 from tiltyard.messages import DEFAULT_QUEUE, GameName, QueueName, Word
 from tiltyard_web.base_path import to_sign_in
 from tiltyard_web.routing import Page, Role, Routes
@@ -27,12 +28,12 @@ class HistoryQuery(BaseModel):
 
 @routes.get("/api/history", Role.ANYONE)
 async def read_history(
-    query: HistoryQuery, viewer: Player | None, history: History, games: Games
+    query: HistoryQuery, viewer: Player | None, store: Store, identity: Identity, games: Games
 ) -> HistoryPage:
     """List a player's games. Only its players see one whose stream has not reached its end."""
     player_id, viewer_id = _player_and_viewer(query, viewer)
     game, queue = query.game or games.default, query.queue or DEFAULT_QUEUE
-    return await history.page(player_id, viewer_id, game, queue, query.before)
+    return await history_of(store, identity.names, player_id, viewer_id, game, queue, query.before)
 
 
 @routes.page("/history", Role.ANYONE)
@@ -40,7 +41,7 @@ async def history_page(
     request: web.Request,
     query: HistoryQuery,
     viewer: Player | None,
-    history: History,
+    store: Store,
     identity: Identity,
     games: Games,
 ) -> Page:
@@ -49,7 +50,7 @@ async def history_page(
     player_id, viewer_id = _player_and_viewer(query, viewer)
     game = query.game or games.featured
     queue = query.queue or next(iter(games.manifest(game).offered_queues))
-    page = await history.page(player_id, viewer_id, game, queue, query.before)
+    page = await history_of(store, identity.names, player_id, viewer_id, game, queue, query.before)
     player = await identity.find(player_id)
     names = [player.name] if player else [getattr(it.players, it.side).name for it in page.games]
     is_person = bool(names) and not player_id.startswith((BOT_PREFIX, DELETED_PREFIX))

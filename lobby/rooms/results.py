@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from lobby.match_types import Cups, GameResult, MatchTerms
+from lobby.match_types import Cups, MatchTerms
 from lobby.rooms import result_rows, token_ratings
 from lobby.rooms.battle_tag import BattleTag
 from lobby.rooms.leaderboard import Leaderboards
@@ -29,9 +29,6 @@ class Results:
     _settings: PlaySettings
     _clock: Clock
 
-    async def outcome(self, battle: str) -> Outcome | None:
-        return await _outcome(self._store, battle)
-
     async def is_next_rated(self, terms: MatchTerms) -> bool:
         if terms.kind != "quick" or terms.red is None:
             return False
@@ -43,7 +40,7 @@ class Results:
 
     async def record(self, tx: Transaction, battle: BattleInfo, result: Result) -> Outcome:
         """Store a result, or return the one that this battle already has."""
-        if known := await _outcome(tx, battle.id):
+        if known := await outcome_of(tx, battle.id):
             return known
         tag = BattleTag.of(battle)
         verdict = replace(result.verdict, reason=result.verdict.reason or "")
@@ -57,21 +54,10 @@ class Results:
             await _points(tx, battle, tag.queue, verdict) if is_rated else None,
         )
         await _insert(tx, battle, result, outcome)
-        game = GameResult(
-            battle=battle.id,
-            game=battle.game,
-            blue=blue,
-            red=red,
-            verdict=verdict.map_winner(lambda side: _player(battle, side).id),
-            map=battle.map.model_dump(exclude_none=True),
-            began_at=battle.began_at,
-            ended_at=result.ended_at,
-            cup=tag.cup,
-            options=tag.options,
-        )
-        await self._cups.record(tx, game)
+        by_id = verdict.map_winner(lambda side: _player(battle, side).id)
+        await self._cups.record(tx, battle, by_id)
         if tag.cup is None:
-            await self._webhooks.result(tx, battle, game)
+            await self._webhooks.result(tx, battle, by_id)
         return outcome
 
     async def publish(self, tx: Transaction, battle: str, now: float) -> None:
@@ -86,7 +72,7 @@ def _player(battle: BattleInfo, side: Side) -> PlayerInfo:
     return battle.players.blue if side == "blue" else battle.players.red
 
 
-async def _outcome(db: Reader, battle: str) -> Outcome | None:
+async def outcome_of(db: Reader, battle: str) -> Outcome | None:
     row = await db.one("SELECT * FROM results WHERE battle = ?", battle)
     if row is None:
         return None

@@ -3,21 +3,20 @@
 import asyncio
 import logging
 import sqlite3
-from random import SystemRandom
 from typing import Any
 
 from lobby.battles.tracked_battle import Confirmation, TrackedBattle
-from lobby.match_types import Attendance, MatchScore, MatchTerms, Participant
+from lobby.match_types import Attendance, MatchScore, MatchTerms
 from lobby.rooms.battle_start import has_live_place, start_battle
 from lobby.rooms.battle_tag import BattleTag
 from lobby.rooms.dependencies import RoomDependencies
 from lobby.rooms.player_socket import PlayerSocket
-from lobby.rooms.room_terms import GameTerms, room_terms, seat_is_open, seats_of
+from lobby.rooms.room_state import RoomState, room_terms
 from lobby.rooms.snapshot import snapshot
 from lobby.rooms.storage import pack
 from relay.battle.terms import BattleInfo
 from rooms.progress import Outcome, Progress
-from rooms.room import BEFORE_BATTLE, Room
+from rooms.room import BEFORE_BATTLE
 from rooms.terms import SIDES, Side
 from tiltyard_web.refusal import Refusal
 from tiltyard_web.tasks import Tasks, wait_at_most
@@ -36,7 +35,7 @@ def match_settled(reason: str) -> Refusal:
     return Refusal("match_settled", message, reason=reason)
 
 
-class RunningRoom:
+class RunningRoom(RoomState):
     """Anyone may change `room` between two awaits, and then calls `wake`.
 
     One task, `run`, does all that follows from a change, in order: it sends commands to the
@@ -46,13 +45,9 @@ class RunningRoom:
     def __init__(
         self, deps: RoomDependencies, room_id: str, terms: MatchTerms, past: Progress
     ) -> None:
-        self.id = room_id
-        self.terms = terms
+        super().__init__(room_id, terms, past, deps.settings, deps.clock.now())
         self._deps = deps
         self._now = deps.clock.now
-        rules, timings = room_terms(terms, past, deps.settings), deps.settings.timings
-        self.room = Room(rules, timings, SystemRandom(), past, self._now())
-        self.game = GameTerms(casters=terms.casters)
         self.visitors = 0
         """How many callers hold this object. The room stays in memory while any does."""
         self.closing: Refusal | None = None
@@ -63,14 +58,6 @@ class RunningRoom:
         self._reporting: asyncio.Task[None] | None = None
         self._rated_is_stale = True
         self._woken = asyncio.Event()
-
-    @property
-    def seats(self) -> dict[Side, Participant]:
-        return seats_of(self.terms, self.room.progress)
-
-    @property
-    def seat_is_open(self) -> bool:
-        return seat_is_open(self.terms, self.room)
 
     @property
     def attendance(self) -> Attendance:
@@ -176,9 +163,7 @@ class RunningRoom:
     def seek_host(self) -> bool:
         """Begin the battle if a host is free, and tell whether one was."""
         data = {side: player.data for side in SIDES if (player := self.socket_on(side))}
-        battle = start_battle(
-            self._deps, self.id, self.terms, self.room, self.game, data, self._start_declined
-        )
+        battle = start_battle(self._deps, self, data, self._start_declined)
         if battle is None:
             return False
         manifest = battle.info.manifest
@@ -265,9 +250,7 @@ class RunningRoom:
                 break
             self._follow_casters()
             wants_place = self.room.wants_live_place
-            self.room.expect_live_place(
-                wants_place and has_live_place(self._deps, self.id, self.terms)
-            )
+            self.room.expect_live_place(wants_place and has_live_place(self._deps, self))
             self._command_battle()
             self._drop_ended_tails()
             if (packed := pack(self.terms, self.room)) != self._stored:
@@ -284,16 +267,16 @@ class RunningRoom:
         """A game's casters are those whom its muster named."""
         casters = self.terms.casters
         if self.room.phase in ("countdown", "no_host"):
-            casters = tuple(caster for caster in self.game.casters if caster in casters)
+            casters = tuple(caster for caster in self.casters if caster in casters)
         if self.room.progress.battle is None:
-            self.game.casters = casters
+            self.casters = casters
 
     async def _look_up_rated(self) -> None:
         """Whether the next game is rated, as of the last result or the latest player's arrival."""
         self._rated_is_stale = False
         rated = await self._deps.results.is_next_rated(self.terms)
         battle = self.battle
-        self.game.rated = BattleTag.of(battle.info).rated if battle else rated
+        self.rated = BattleTag.of(battle.info).rated if battle else rated
 
     def _unheard(self) -> list[Side]:
         """The players who may have acted before their time ran out, without word of it coming."""
@@ -334,16 +317,7 @@ class RunningRoom:
                 continue
             wants_link = battle is not None and player.wants_link
             link = battles.direct_link(battle.info.id, side) if battle and wants_link else None
-            facts = (
-                self._deps.names,
-                self.id,
-                self.terms,
-                self.room,
-                self.game,
-                battle,
-                link,
-                side,
-            )
+            facts = self._deps.names, self, battle, link, side
             if player.is_new(snapshot(*facts, now=0), self._deps.clock.stalled_s):
                 player.socket.send(snapshot(*facts, now=now))
             if battle and player.needs_keyframe(battle.info.id):

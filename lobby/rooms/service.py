@@ -18,7 +18,7 @@ from lobby.rooms.dependencies import RoomDependencies
 from lobby.rooms.leaderboard import Leaderboards
 from lobby.rooms.player_removal import RoomRemoval
 from lobby.rooms.registry import RoomRegistry
-from lobby.rooms.results import Results
+from lobby.rooms.results import Results, outcome_of
 from lobby.rooms.room_clock import RoomClock
 from lobby.rooms.running_room import RunningRoom, match_settled
 from lobby.rooms.settings import PlaySettings
@@ -58,12 +58,12 @@ class RoomService:
         self._webhooks = BattleWebhooks(store, battles, outbox, settings.site_url)
         self.leaderboards = Leaderboards(store, clock)
         self.limits = PlayerLimits(settings, clock)
-        self._results = Results(store, self._webhooks, cups, self.leaderboards, settings, clock)
+        results = Results(store, self._webhooks, cups, self.leaderboards, settings, clock)
         self._deps = RoomDependencies(
             settings,
             battles,
             self._storage,
-            self._results,
+            results,
             cups,
             RoomClock(clock),
             self.limits,
@@ -235,7 +235,7 @@ class RoomService:
                 delay_s = room.progress.live.delay_s(room.terms)
                 if tracked.playing and tracked.delay_s is not None and delay_s is not None:
                     self._battles.set_delay(battle, delay_s)
-            if outcome := await self._results.outcome(battle):
+            if outcome := await outcome_of(self._store, battle):
                 self._registry.deliver(running.id, outcome)
             elif tracked is None:
                 self._registry.deliver(running.id, Outcome(battle, HOST_LOST))

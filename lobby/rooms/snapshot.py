@@ -3,7 +3,7 @@
 from lobby.battles.tracked_battle import TrackedBattle
 from lobby.identity.names import Names
 from lobby.match_types import MatchTerms, Participant
-from lobby.rooms.room_terms import GameTerms, chosen_map, seat_is_open, seats_of
+from lobby.rooms.room_state import RoomState
 from rooms.room import Room
 from rooms.terms import SIDES, Clock, Side
 from tiltyard import play_messages as wire
@@ -11,23 +11,20 @@ from tiltyard import play_messages as wire
 
 def snapshot(
     names: Names,
-    room_id: str,
-    terms: MatchTerms,
-    room: Room,
-    game: GameTerms,
+    state: RoomState,
     battle: TrackedBattle | None,
     link: wire.DirectLink | None,
     side: Side,
     now: float,
 ) -> wire.RoomSnapshot:
     """Nothing in it depends on the rival's hidden choice, idleness or `join`."""
+    room, terms, seats = state.room, state.terms, state.seats
     assert room.phase != "closed"
     cup = terms.cup
-    seats = seats_of(terms, room.progress)
-    if room.phase == "waiting" and seat_is_open(terms, room):
+    if room.phase == "waiting" and state.seat_is_open:
         seats.pop("red", None)
     return wire.RoomSnapshot(
-        id=room_id,
+        id=state.id,
         game=terms.game,
         kind=terms.kind,
         cup=cup and wire.RoomCup(id=cup.cup, name=cup.cup_name, round=cup.round_name),
@@ -37,7 +34,7 @@ def snapshot(
         seats={its: _seat(names, room, its, who, now) for its, who in seats.items()},
         best_of=terms.best_of,
         options=terms.options,
-        map=chosen_map(terms, room),
+        map=state.chosen_map,
         vote=_vote(terms, room, side),
         live=_live(room),
         battle=battle and _battle(room, battle, link, side, now),
@@ -50,8 +47,8 @@ def snapshot(
         host_failing=room.host_failing,
         pool=terms.pool,
         queue=terms.queue if terms.kind == "quick" else None,
-        rated=game.rated,
-        casters=[names.of(caster.id, caster.name) for caster in game.casters],
+        rated=state.rated,
+        casters=[names.of(caster.id, caster.name) for caster in state.casters],
     )
 
 

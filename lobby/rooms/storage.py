@@ -50,10 +50,6 @@ def pack(terms: MatchTerms, room: Room) -> PackedRoom:
     )
 
 
-def unknown_room() -> Refusal:
-    return Refusal("unknown_room", "There is no such room, or it has closed.")
-
-
 class RoomStorage:
     """The `rooms` table. Changes are queued, and `run` writes them until it succeeds."""
 
@@ -105,7 +101,7 @@ class RoomStorage:
             row = await self._store.one("SELECT terms, progress FROM rooms WHERE id = ?", room_id)
             stored = (row["terms"], row["progress"]) if row else None
         if stored is None:
-            raise unknown_room()
+            raise Refusal("unknown_room", "There is no such room, or it has closed.")
         return _TERMS.validate_json(stored[0]), _PROGRESS.validate_json(stored[1])
 
     def save(self, room_id: str, packed: PackedRoom | None) -> asyncio.Future[None]:

@@ -6,12 +6,13 @@ import math
 from collections import deque
 
 from lobby.battles.service import Battles
-from lobby.match_types import Cups, GameResult
+from lobby.match_types import Cups
 from lobby.rooms.battle_tag import BattleTag
 from lobby.store import Store, Transaction
 from lobby.webhooks.events import Event
 from lobby.webhooks.outbox import Outbox
 from relay.battle.terms import BattleInfo
+from verdicts import Verdict
 
 _MAX_UNSTORED = 10_000
 
@@ -33,8 +34,8 @@ class BattleWebhooks:
         self._started.append(battle)
         self._waiting.set()
 
-    async def result(self, tx: Transaction, battle: BattleInfo, game: GameResult) -> None:
-        data = self._data(battle) | game.verdict.as_fields()
+    async def result(self, tx: Transaction, battle: BattleInfo, verdict: Verdict[str]) -> None:
+        data = self._data(battle) | verdict.as_fields()
         await self._outbox.add(tx, Event.RESULT, data, not_before=math.inf, subject=battle.id)
 
     async def published(self, tx: Transaction, battle: str, now: float) -> None:

@@ -44,11 +44,11 @@ async def test_a_hosts_own_battles_are_in_the_history_once_unrated_and_paged(roo
 async def test_a_result_is_stored_with_its_bracket_move_or_not_at_all(room_server, monkeypatch):
     real, seen = MatchRunner.record, []
 
-    async def fails_once(runner, tx, result):
+    async def fails_once(runner, tx, *result):
         seen.append((await room_server.history("ann"))["games"])
         if len(seen) == 1:
             raise OSError("the disk is full")
-        await real(runner, tx, result)
+        await real(runner, tx, *result)
 
     monkeypatch.setattr(MatchRunner, "record", fails_once)
     host = await room_server.host()
