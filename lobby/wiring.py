@@ -23,7 +23,6 @@ from lobby.cups.round_drawer import RoundDrawer
 from lobby.cups.transactions import CupTransactions
 from lobby.cups.webhook_events import CupWebhooks
 from lobby.identity.accounts import Accounts
-from lobby.identity.bans import Bans
 from lobby.identity.credentials import Identity
 from lobby.identity.providers.service import Providers
 from lobby.maps.catalogue import Maps
@@ -119,7 +118,7 @@ async def open_lobby(
         tasks.start(status_file.keep_writing(settings, clock, battle_server, workers))
         tasks.start(metrics.keep_counting(store, play, queue, workers))
 
-        bans = Bans(store, identity.changes, play.admission.expel, queue.expel, deadlines.banned)
+        await identity.changes.follow_bans(play.admission.expel, deadlines.banned)
         sender = WebhookSender(store, outbox, settings, clock)
         logs = Logs(store, registry)
         eraser = Eraser(store, identity, cup_removal, play.player_removal, logs)
@@ -129,7 +128,6 @@ async def open_lobby(
             battle_services.replays.run,
             identity.run,
             games.run,
-            bans.run,
             partial(end_timed_bans, store),
             eraser.run,
             sender.run,

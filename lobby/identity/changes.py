@@ -1,6 +1,7 @@
 """Follows the `player_changes` table, to which this process and `tiltyard admin` both write."""
 
 import asyncio
+from collections.abc import Callable
 
 from lobby.identity.names import Names
 from lobby.identity.open_sockets import OpenSockets
@@ -21,6 +22,7 @@ class PlayerChanges:
         self._following = asyncio.Lock()
         self._last = 0
         self._last_cleared = 0
+        self._on_ban: tuple[Callable[[str], object], ...] = ()
         self.sign_outs = 0
         """How many have been seen, so that a socket can tell if it may have missed one."""
 
@@ -30,6 +32,13 @@ class PlayerChanges:
         sql = "SELECT * FROM player_changes WHERE kind = 'signed_out' AND number <= ?"
         for change in await self._store.all(sql, self._last):
             await self._sign_out(change)
+
+    async def follow_bans(self, *listeners: Callable[[str], object]) -> None:
+        """Give each listener the id of everyone who is banned, now and from now on."""
+        self._on_ban = listeners
+        for (player_id,) in await self._store.all("SELECT id FROM players WHERE banned"):
+            for listener in listeners:
+                listener(player_id)
 
     async def catch_up(self) -> None:
         """Act on every change that has been committed."""
@@ -58,3 +67,5 @@ class PlayerChanges:
         self.sign_outs += 1
         self._sockets.end(player_id, sign_in, (row and why_barred(row)) or signed_out())
         await self._seats.pass_on(player_id, sign_in, None)
+        for listener in self._on_ban if row and row["banned"] else ():
+            listener(player_id)

@@ -80,10 +80,6 @@ class Queue:
             if self._waiters.get(player.id) is waiter:
                 del self._waiters[player.id]
 
-    def expel(self, player_id: str) -> None:
-        if waiter := self._waiters.pop(player_id, None):
-            waiter.socket.refuse(Refusal("banned", "You are banned from this server."))
-
     async def run(self) -> None:
         """Pair players while two or more wait, until cancelled."""
         while await self._joined.wait():

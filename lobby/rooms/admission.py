@@ -69,13 +69,11 @@ class Admission:
             raise Refusal("in_battle", message, room=current.id)
 
     def expel(self, player_id: str) -> None:
+        """A banned player, whose sockets have been closed, is not awaited."""
         running = self._registry.of_player(player_id)
         if running and (side := running.side_of(player_id)):
-            player = running.socket_of(player_id)
             running.revoke_link(side)
             running.disconnect(side, leaving=True)
-            if player:
-                player.socket.refuse(Refusal("banned", "You are banned from this server."))
 
     def sign_out(self, socket: Socket, why: Refusal) -> None:
         """Close a socket whose sign-in has ended. The player may sign in again and return."""
