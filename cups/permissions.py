@@ -6,7 +6,7 @@ from typing import Literal
 from cups.dependent_matches import free_byes
 from cups.errors import RuleError
 from cups.presets import MAX_SEATS
-from cups.view import View
+from cups.view import State, View
 
 Permission = Literal[
     "enter",
@@ -33,6 +33,7 @@ Permission = Literal[
     "describe",
     "reshape",
 ]
+_Check = Callable[[View], None]
 
 
 def require(view: View, permission: Permission) -> None:
@@ -70,6 +71,16 @@ def require_check_in(view: View) -> None:
     if not view.terms.check_in:
         raise RuleError("no_check_in", "This cup has no check-in.")
     view.require("open")
+
+
+def _only(who: _Check, *states: State) -> _Check:
+    """The check of an action that this person may take while the cup is in one of these states."""
+
+    def check(view: View) -> None:
+        who(view)
+        view.require(*states)
+
+    return check
 
 
 def _enter(view: View) -> None:
@@ -137,58 +148,32 @@ def _add_entrant(view: View) -> None:
         raise RuleError("no_place", "No bye is left whose player has yet to begin the next match.")
 
 
-def _manage_before_start(view: View) -> None:
-    require_manager(view)
-    view.require("open")
-
-
 def _name_organisers(view: View) -> None:
     _require_maker(view)
     require_manager(view)
 
 
-def _before_start(view: View) -> None:
-    view.require_organiser()
-    view.require("open")
-
-
-def _while_active(view: View) -> None:
-    view.require_organiser()
-    view.require("open", "running")
-
-
-def _manage_after_start(view: View) -> None:
-    require_manager(view)
-    view.require("running", "finished")
-
-
-def _manage_while_running(view: View) -> None:
+def _pause(view: View) -> None:
     require_manager(view)
     view.require("running")
-
-
-def _pause(view: View) -> None:
-    _manage_while_running(view)
     if view.paused:
         raise RuleError("already_paused", "This cup is paused.")
 
 
 def _resume(view: View) -> None:
-    _manage_while_running(view)
+    require_manager(view)
+    view.require("running")
     if not view.paused:
         raise RuleError("not_paused", "This cup is not paused.")
 
 
 def _rename(view: View) -> None:
-    (require_manager if view.terms.rules.managed else _before_start)(view)
+    view.require_organiser()
+    if not view.terms.rules.managed:
+        view.require("open")
 
 
-def _manage_while_active(view: View) -> None:
-    require_manager(view)
-    view.require("open", "running")
-
-
-_CHECKS: Mapping[Permission, Callable[[View], None]] = {
+_CHECKS: Mapping[Permission, _Check] = {
     "enter": _enter,
     "leave": _leave,
     "check_in": _check_in,
@@ -196,20 +181,20 @@ _CHECKS: Mapping[Permission, Callable[[View], None]] = {
     "start": _start,
     "cancel": _cancel,
     "add_entrant": _add_entrant,
-    "seed": _manage_before_start,
+    "seed": _only(require_manager, "open"),
     "name_organisers": _name_organisers,
-    "remove": _before_start,
-    "disqualify": _manage_after_start,
+    "remove": _only(View.require_organiser, "open"),
+    "disqualify": _only(require_manager, "running", "finished"),
     "pause": _pause,
     "resume": _resume,
     "rename": _rename,
-    "set_start": _before_start,
-    "set_round_length": _manage_while_active,
-    "set_live": _while_active,
-    "drop": _manage_while_running,
-    "reinstate": _manage_after_start,
-    "swap": _manage_while_running,
-    "name_casters": _manage_while_active,
+    "set_start": _only(View.require_organiser, "open"),
+    "set_round_length": _only(require_manager, "open", "running"),
+    "set_live": _only(View.require_organiser, "open", "running"),
+    "drop": _only(require_manager, "running"),
+    "reinstate": _only(require_manager, "running", "finished"),
+    "swap": _only(require_manager, "running"),
+    "name_casters": _only(require_manager, "open", "running"),
     "describe": View.require_organiser,
-    "reshape": _manage_before_start,
+    "reshape": _only(require_manager, "open"),
 }

@@ -36,12 +36,7 @@ class StagePlan(NamedTuple):
 def plan_stages(cup: Cup) -> list[StagePlan]:
     fields = [_first_field(cup), _second_field(cup)]
     players = len(cup.draw.order) if cup.draw else cup.terms.seats
-    return _plan(cup.terms.planned_stages, players, fields)
-
-
-def plan_for(stages: Sequence[Stage], players: int) -> list[StagePlan]:
-    """The stages as they would be played by this many."""
-    return _plan(stages, players, [None, None])
+    return plan_for(cup.terms.planned_stages, players, fields)
 
 
 def most_rounds(stages: Sequence[Stage], players: int) -> int:
@@ -59,7 +54,10 @@ def map_round(terms: CupTerms, plan: StagePlan, section: Section, number: int) -
     return most_rounds(terms.planned_stages, terms.seats) - plan.rounds + winners_round
 
 
-def _plan(stages: Sequence[Stage], players: int, fields: list[Field | None]) -> list[StagePlan]:
+def plan_for(
+    stages: Sequence[Stage], players: int, fields: Sequence[Field | None] = (None, None)
+) -> list[StagePlan]:
+    """The stages as they are played by this many. Without `fields`, as they would be."""
     plans = []
     for number, (stage, field) in enumerate(zip(stages, fields, strict=False), 1):
         if field and number > 1:

@@ -14,7 +14,7 @@ from lobby.cups import limits
 from lobby.cups.cache import CupCache
 from lobby.cups.commands import CupCommands, CupResponse
 from lobby.cups.creation import NewCup, live_of, person_of, terms_of
-from lobby.cups.csv_export import matches_csv, placings_csv
+from lobby.cups.csv_export import as_csv
 from lobby.cups.entering import NewEntry
 from lobby.cups.ics_export import match_ics
 from lobby.cups.match_runner import MatchRunner
@@ -257,8 +257,7 @@ async def export_cup(
 ) -> web.Response:
     """Download a cup's placings or matches for a spreadsheet, as far as you may know them."""
     snapshot = await queries.snapshot(cup_id, id_of(viewer))
-    write = partial(placings_csv, view=snapshot.view) if query.what == "placings" else matches_csv
-    body = await snapshot.once(query.what, partial(write, snapshot.cup))
+    body = await snapshot.once(query.what, partial(as_csv, query.what, snapshot.cup, snapshot.view))
     return _download(body, "text/csv", f"cup-{cup_id}-{query.what}.csv")
 
 

@@ -57,10 +57,6 @@ def _kept_until(_: str, cached: CachedCup, now: float) -> float:
     return inf if cached.is_running else now + IDLE_S
 
 
-def unknown_cup() -> Refusal:
-    return Refusal("unknown_cup", "There is no such cup. It may have been removed.")
-
-
 class CupCache:
     """What it returns is shared. To change a cup, take `views.cup.draft()`."""
 
@@ -74,7 +70,7 @@ class CupCache:
 
     async def require(self, db: Reader, cup_id: str) -> CupViews:
         if (views := await self.find(db, cup_id)) is None:
-            raise unknown_cup()
+            raise Refusal("unknown_cup", "There is no such cup. It may have been removed.")
         return views
 
     async def find(self, db: Reader, cup_id: str) -> CupViews | None:

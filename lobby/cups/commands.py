@@ -1,7 +1,7 @@
 """What organisers and players do to a cup, for real or as a dry run."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, TypeVarTuple
@@ -15,7 +15,7 @@ from cups.record import Cup
 from cups.reinstating import reinstate
 from cups.secrecy import seen_by
 from lobby.battles.service import Battles
-from lobby.battles.tracked_battle import Confirmation
+from lobby.battles.tracked_battle import Confirmation, TrackedBattle
 from lobby.cups import limits, presenters, storage
 from lobby.cups.battle_facts import of_game
 from lobby.cups.cache import CupCache
@@ -84,17 +84,12 @@ class CupCommands(Arguments):
         if self.query.dry_run:
             return json_response(await self._dry_run(action))
         if stops:
-            stored = (await self._cache.require(self._store, cup_id)).cup
-            draft = stored.draft()
+            draft = (await self._cache.require(self._store, cup_id)).cup.draft()
             with refusing():
-                battles = await action(self._store, draft, self._store.clock.now()) or []
-            battles += self._not_yet_stored(stored, draft)
-            self._stop(await of_game(self._store, self._battles, draft.terms.game, battles))
+                self._stop(await self._act(action, self._store, draft, self._store.clock.now()))
         async with self._transactions.change(cup_id) as (tx, cup, now):
             before = cup.draft()
-            battles = await action(tx, cup, now) or []
-            battles += self._not_yet_stored(before, cup) if stops else []
-            battles = await of_game(tx, self._battles, cup.terms.game, battles)
+            battles = await self._act(action, tx, cup, now)
             stopping = await self._battles.stop_with(tx, battles, show_results=True)
             if len(cup.actions) > len(before.actions):
                 await let_frames_in()
@@ -114,6 +109,21 @@ class CupCommands(Arguments):
             rule(cup, *args, now)
 
         return await self.run(action)
+
+    async def _act(self, action: Action, db: Reader, cup: Cup, now: float) -> list[str]:
+        """Take an action, and return the battles to stop, also those of the series that it ends."""
+        ended = {match for match, play in cup.plays.items() if play.in_room}
+        if (battles := await action(db, cup, now)) is None:
+            return []
+        ended -= {match for match, play in cup.plays.items() if play.in_room}
+        battles += [it.info.id for match, it in self._in_rooms() if match in ended and it.playing]
+        return await of_game(db, self._battles, cup.terms.game, set(battles))
+
+    def _in_rooms(self) -> Iterator[tuple[str, TrackedBattle]]:
+        """The battles of the cup's rooms, by match. One may be too new for the cup to know of."""
+        for tracked in self._battles.tracked.values():
+            if (room := room_of(tracked.info)) and room[0] == self.cup_id:
+                yield room[1], tracked
 
     async def _answer(self) -> web.Response:
         snapshot = await self._queries.snapshot(self.cup_id, self.actor)
@@ -233,27 +243,11 @@ class CupCommands(Arguments):
     async def _battles_under_consent(self, db: Reader, cup: Cup, player: str) -> list[str]:
         only = player if cup.terms.rules.consent == "player" else None
         battles = set(await storage.battles_of(db, cup.id, only))
-        reported = {game.battle for game in live.games_of(cup)}
-        for id_, tracked in self._battles.tracked.items():
-            room = room_of(tracked.info)
-            is_of_cup = id_ in reported or (room is not None and room[0] == cup.id)
-            if is_of_cup and (only is None or tracked.info.has_player(only)):
-                battles.add(id_)
+        reported = (self._battles.status(game.battle or "") for game in live.games_of(cup))
+        for tracked in (*filter(None, reported), *(it for _, it in self._in_rooms())):
+            if only is None or tracked.info.has_player(only):
+                battles.add(tracked.info.id)
         return await of_game(db, self._battles, cup.terms.game, battles)
-
-    def _not_yet_stored(self, before: Cup, after: Cup) -> list[str]:
-        """Battles of the series that an action has ended, too new for the cup to know of."""
-        ended = {
-            (after.id, match)
-            for match, play in before.plays.items()
-            if play.in_room and not play.battle
-            if not (match in after.plays and after.plays[match].in_room)
-        }
-        return [
-            id_
-            for id_, tracked in self._battles.tracked.items()
-            if tracked.playing and room_of(tracked.info) in ended
-        ]
 
     def _stop(self, battles: Collection[str]) -> None:
         for battle in battles:

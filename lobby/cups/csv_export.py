@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Iterator
+from typing import Literal
 
 from cups.player_status import count_matches
 from cups.view import View
@@ -13,14 +14,6 @@ _Row = tuple[str | float | None, ...]
 
 # A spreadsheet runs a cell that begins with one of these as a formula.
 _FORMULA_STARTS = tuple("=+-@\t\r＝＋－＠")
-
-
-async def placings_csv(cup: CupDetail, view: View) -> bytes:
-    return await _csv(_placings(cup, view))
-
-
-async def matches_csv(cup: CupDetail) -> bytes:
-    return await _csv(_matches(cup))
 
 
 def _placings(cup: CupDetail, view: View) -> Iterator[_Row]:
@@ -63,7 +56,8 @@ def _matches(cup: CupDetail) -> Iterator[_Row]:
         )
 
 
-async def _csv(rows: Iterator[_Row]) -> bytes:
+async def as_csv(what: Literal["placings", "matches"], cup: CupDetail, view: View) -> bytes:
+    rows = _placings(cup, view) if what == "placings" else _matches(cup)
     text = io.StringIO()
     writer = csv.writer(text)
     await gather_with_pauses(writer.writerow(map(_cell, row)) for row in rows)

@@ -10,6 +10,7 @@ from cups.errors import RuleError
 from cups.permissions import require, require_manager
 from cups.record import Person
 from cups.secrecy import CupViews, seen_by
+from lobby.cups.cache import CupCache
 from lobby.cups.entering import ListedPlayer
 from lobby.cups.entrant_list import (
     ListedEntrant,
@@ -20,7 +21,6 @@ from lobby.cups.entrant_list import (
     read_table,
 )
 from lobby.cups.player_lookup import PlayerLookup, PlayerRef
-from lobby.cups.queries import CupQueries
 from lobby.cups.transactions import refusing
 from lobby.identity.players import Player
 from lobby.store import Store
@@ -71,10 +71,10 @@ class ListPreview(ListLayout):
 
 @routes.post("/api/cups/{cup_id}/entries/preview", Role.PLAYER)
 async def preview_entrants(
-    cup_id: str, body: ListText, player: Player, queries: CupQueries, store: Store
+    cup_id: str, body: ListText, player: Player, cache: CupCache, store: Store
 ) -> ListPreview:
     """As an organiser, see whom a pasted list or a CSV file names. It changes nothing."""
-    views, layout = await queries.views(cup_id), None
+    views, layout = await cache.require(store, cup_id), None
     with refusing():
         require_manager(views.for_organising(player.id))
     try:

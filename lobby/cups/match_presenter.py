@@ -1,6 +1,7 @@
 """Turns the matches of a `View` into the API's models."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from cups import agreed_times, calls
@@ -11,6 +12,7 @@ from cups.record import Game
 from cups.stages import map_round
 from cups.view import View
 from lobby.cups import schemas
+from lobby.cups.settings import CupSettings
 from lobby.cups.timestamps import utc, utc_or_none
 
 
@@ -29,23 +31,17 @@ class MatchContext(NamedTuple):
     """For one of its players: who, and the moment of the view."""
 
 
+@dataclass(eq=False, repr=False)
 class MatchPresenter:
     """Makes the matches of one view."""
 
-    def __init__(
-        self,
-        view: View,
-        watching: Mapping[str, int],
-        awards: Mapping[str, AwardOptions],
-        base_path: str,
-        notice_s: float,
-    ) -> None:
-        self._view = view
-        self._watching = watching
-        self._awards = awards
-        self._base_path = base_path
-        self._notice_s = notice_s
-        self._seeds = [view.seeds(plan.number) for plan in view.stages]
+    _settings: CupSettings
+    _watching: Mapping[str, int]
+    _awards: Mapping[str, AwardOptions]
+    _view: View
+
+    def __post_init__(self) -> None:
+        self._seeds = [self._view.seeds(plan.number) for plan in self._view.stages]
 
     def context(self, match: Match) -> MatchContext:
         view, seeds = self._view, self._seeds[match.stage - 1]
@@ -78,7 +74,7 @@ class MatchPresenter:
             url = self._watch_url(play.battle)
             stream = schemas.MatchStream(battle=play.battle, url=url, watching=context.watching)
         blue, red = (self._slot(match, slot) for slot in match.slots)
-        has_time = view.now < agreed_times.last_chance(match, self._notice_s)
+        has_time = view.now < agreed_times.last_chance(match, self._settings.cup_notice_s)
         return schemas.CupMatch(
             id=match.id,
             section=match.section,
@@ -140,4 +136,4 @@ class MatchPresenter:
         return schemas.MatchGame(**game.verdict.as_fields(), replay_url=url)
 
     def _watch_url(self, battle: str) -> str:
-        return f"{self._base_path}/watch/{battle}"
+        return f"{self._settings.base_path}/watch/{battle}"

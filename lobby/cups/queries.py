@@ -2,7 +2,6 @@
 
 from cachetools import LRUCache
 
-from cups.secrecy import CupViews
 from cups.view import State, View
 from lobby.battles.service import Battles
 from lobby.cups import presenters, schemas, storage
@@ -34,10 +33,6 @@ class CupQueries:
         self._summaries: LRUCache[tuple[str, int], schemas.CupSummary] = LRUCache(_SUMMARIES_KEPT)
         self._ended: LRUCache[tuple[str, str], tuple[schemas.CupSummary, schemas.MyCup]]
         self._ended = LRUCache(_SUMMARIES_KEPT)
-
-    async def views(self, cup_id: str) -> CupViews:
-        """With every secret, for trying an action on a draft."""
-        return await self._cache.require(self._store, cup_id)
 
     async def view(self, cup_id: str, viewer: str | None) -> View:
         return (await self._cache.require(self._store, cup_id)).of(viewer)

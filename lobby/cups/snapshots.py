@@ -154,13 +154,7 @@ class SnapshotCache:
     async def _matches(self, views: CupViews, view: View, settings: CupSettings) -> list[_Part]:
         public, audience = views.public, "organisers" if view.is_organising else "public"
         awards = self._awards_for(views, view.viewer) if view.is_organising else {}
-        presenter = partial(
-            MatchPresenter,
-            watching=self._watching,
-            awards=awards,
-            base_path=settings.base_path,
-            notice_s=settings.cup_notice_s,
-        )
+        presenter = partial(MatchPresenter, settings, self._watching, awards)
 
         def part(of: MatchPresenter, match: Match, *, shared: bool) -> _Part:
             inputs = match, of.context(match)

@@ -95,11 +95,11 @@ async def of_member(db: Reader, player: str, limit: int, offset: int) -> list[st
 
 
 async def active(
-    db: Reader, player: str, presets: Collection[Preset] = PRESETS.keys(), limit: int = -1
+    db: Reader, player: str, presets: Collection[Preset] = PRESETS.keys()
 ) -> list[str]:
     """Those of a player's cups that the public knows to be open or running, newest first."""
-    sql = f"{_OF_MEMBER} AND active = 1 AND {_HAS_PRESET} ORDER BY cup DESC LIMIT ?"
-    return await _ids(db, sql, player, json.dumps([*presets]), limit)
+    sql = f"{_OF_MEMBER} AND active = 1 AND {_HAS_PRESET} ORDER BY cup DESC"
+    return await _ids(db, sql, player, json.dumps([*presets]))
 
 
 async def running_with(
@@ -178,9 +178,9 @@ async def add_battle(tx: Transaction, cup_id: str, match_id: str, battle: str) -
     await tx.execute(sql, battle, match_id, cup_id)
 
 
-async def delete_cup(tx: Transaction, cup_id: str) -> bool:
-    """Remove a cup for good, and tell whether there was one. Its games stay in histories."""
-    return await tx.execute("DELETE FROM cups WHERE id = ?", cup_id) > 0
+async def delete_cup(tx: Transaction, cup_id: str) -> None:
+    """Remove a cup for good. Its games stay in histories."""
+    await tx.execute("DELETE FROM cups WHERE id = ?", cup_id)
 
 
 async def _ids(db: Reader, sql: str, *params: object) -> list[str]:
