@@ -4,7 +4,6 @@ import secrets
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
-from lobby.identity import issued_keys
 from lobby.identity.accounts import set_password
 from lobby.identity.passwords import Passwords
 from lobby.identity.players import deleted_ban
@@ -13,6 +12,7 @@ from lobby.personal_data.deletion import begin_deletion
 from lobby.staff.people import find_person
 from lobby.staff.powers import Powers
 from lobby.store import Reader, Row, Store
+from tiltyard_web.keys import key_digest
 
 _T = TypeVar("_T")
 
@@ -77,16 +77,18 @@ async def remove_game(store: Store, game: str) -> None:
 
 async def make_key(store: Store, name: str, game: str | None) -> str:
     """Return a new key for one game's hosts, or without a game for metrics."""
+    key = secrets.token_hex(32)
+    sql = "INSERT INTO keys VALUES (?, ?, ?, ?) ON CONFLICT (name) DO NOTHING"
     async with store.write() as tx:
-        key = await issued_keys.issue_key(tx, name, game, store.clock.now())
-    if key is None:
-        raise OperationError(f"A key is named {name!r} already. Revoke it, or use another name.")
+        if not await tx.execute(sql, name, key_digest(key), game, store.clock.now()):
+            message = f"A key is named {name!r} already. Revoke it, or use another name."
+            raise OperationError(message)
     return key
 
 
 async def revoke_key(store: Store, name: str) -> None:
     async with store.write() as tx:
-        if not await issued_keys.revoke_key(tx, name):
+        if not await tx.execute("DELETE FROM keys WHERE name = ?", name):
             raise OperationError(f"No key is named {name!r}.")
 
 

@@ -6,7 +6,8 @@ from pydantic import BaseModel
 
 from lobby.maps.catalogue import Maps, parse_choice
 from lobby.maps.games import Games
-from lobby.name_validation import GameName, Name
+from lobby.name_validation import Name
+from tiltyard.messages import GameName
 from tiltyard_web.routing import Page, Role, Routes
 
 routes = Routes("Menu")

@@ -8,10 +8,6 @@ from typing import Annotated
 from disarm import skeleton_key
 from pydantic import AfterValidator, BeforeValidator, StringConstraints
 
-from tiltyard.messages import GameName
-
-__all__ = ["GameName", "GivenName", "Name", "Title"]
-
 MAX_GIVEN_NAME = 100
 
 # These would reorder the text that follows a name, wherever it is shown.

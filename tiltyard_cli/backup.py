@@ -10,8 +10,8 @@ import click
 
 from lobby.store import DATABASE_FILE
 from relay.log.files import sync_folder
-from tiltyard_cli.data_folder import locked
-from tiltyard_cli.data_option import any_data_option, new_data_option
+from tiltyard_cli.data_folder import find_data, locked
+from tiltyard_cli.settings import data_flag, settings_flag
 
 _RESTORING, _REPLACED = "restoring", "replaced"
 _LEFT_IN_PLACE = {"lock", _RESTORING, _REPLACED}
@@ -24,13 +24,14 @@ _NOT_COPIED = {
 
 @click.command("backup")
 @click.argument("destination", type=click.Path(path_type=Path))
-@any_data_option
-def command(destination: Path, data: Path) -> None:
+@data_flag
+@settings_flag
+def command(destination: Path, data: Path | None, settings_file: Path | None) -> None:
     """Copy a server's or a worker's data folder to DESTINATION, a new folder.
 
     It may be running. `tiltyard restore` puts the copy back.
     """
-    destination = destination.resolve()
+    data, destination = find_data(settings_file, data, or_workers=True), destination.resolve()
     if destination.exists():
         raise click.ClickException(f"{destination} exists already. Name a new folder.")
     if destination.is_relative_to(data.resolve()):
@@ -54,12 +55,14 @@ def command(destination: Path, data: Path) -> None:
 
 @click.command("restore")
 @click.argument("backup", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@new_data_option
-def restore(backup: Path, data: Path) -> None:
+@data_flag
+@settings_flag
+def restore(backup: Path, data: Path | None, settings_file: Path | None) -> None:
     """Put BACKUP in the place of a stopped server's data.
 
     Streams and replays that were stopped since the backup stay closed.
     """
+    data = find_data(settings_file, data, create=True)
     staged, replaced = data / _RESTORING, data / _REPLACED
     if not (backup / DATABASE_FILE).exists():
         raise click.ClickException(f"{backup} is not a lobby's backup: it has no {DATABASE_FILE}.")

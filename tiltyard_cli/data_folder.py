@@ -1,4 +1,4 @@
-"""The data folder: its lock, which admits one server at a time, and its secrets."""
+"""The data folder: finding it, its lock, which admits one server at a time, and its secrets."""
 
 import os
 import secrets
@@ -8,6 +8,29 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import click
+
+from lobby.store import DATABASE_FILE
+from tiltyard_cli.settings import load_settings
+
+
+def find_data(
+    settings_file: Path | None, data: Path | None, *, or_workers: bool = False, create: bool = False
+) -> Path:
+    """The folder that `serve` would use. With `create`, it is made if no server has started yet."""
+    data = load_settings(settings_file, data=data).data
+    try:
+        if create:
+            data.mkdir(mode=0o700, parents=True, exist_ok=True)
+        names = {path.name for path in data.iterdir()}
+        if DATABASE_FILE in names or (or_workers and "worker_name" in names):
+            return data
+        if create and "worker_name" not in names:
+            click.echo(f"Starting a new data folder at {data}.", err=True)
+            return data
+        fault = f"it has no {DATABASE_FILE}"
+    except OSError as error:
+        fault = str(error.strerror)
+    raise click.ClickException(f"{data}: {fault}. Is --data the server's folder?")
 
 
 @contextmanager

@@ -11,25 +11,18 @@ from tiltyard import Battle, Host, TiltyardError, Unreachable
 from tiltyard.messages import Manifest, Side
 from tiltyard.recording import Recording
 from tiltyard_cli.recording_check import Header, RecordingCheck
-from tiltyard_cli.settings import load_settings
+from tiltyard_cli.settings import data_flag, load_settings, settings_flag
 
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _GOODBYE_TIMEOUT_S = 3
 
 
 @click.command("play")
-@click.argument("file", type=_FILE)
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--url", help="The server, if it is not on this machine.")
 @click.option("--port", type=click.IntRange(1, 65535), help="[default: 8080]")
 @click.option("--key", "host_key", help="[default: TILTYARD_HOST_KEY, or DATA/host_key]")
-@click.option("--data", type=click.Path(path_type=Path), help="[default: ./tiltyard-data]")
-@click.option(
-    "--settings",
-    "settings_file",
-    type=_FILE,
-    envvar="TILTYARD_SETTINGS",
-    help="The server's file of TILTYARD_NAME=value lines.",
-)
+@data_flag
+@settings_flag
 @click.option(
     "--delay",
     "delay_s",

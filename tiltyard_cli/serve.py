@@ -19,7 +19,13 @@ from relay.log.records import NewerLogError
 from tiltyard_cli import bundled_game, demo_workers, gc_schedule, process
 from tiltyard_cli.logs import start_logging
 from tiltyard_cli.server import RunningServer, run_edge, run_lobby, run_worker
-from tiltyard_cli.settings import Settings, load_settings, warn_of_misspellings
+from tiltyard_cli.settings import (
+    Settings,
+    data_flag,
+    load_settings,
+    settings_flag,
+    warn_of_misspellings,
+)
 from tiltyard_web.clock import Clock
 from tiltyard_web.tasks import Tasks
 
@@ -29,48 +35,41 @@ _DEMO_DELAY_S = 30
 _DEMO_BATTLES = 2
 _DEMO_DATA = Path("tiltyard-demo-data")
 
-_port = click.option("--port", type=click.IntRange(0, 65535), help="[default: 8080]")
-_bind = click.option("--bind", help="The address to listen on.  [default: 127.0.0.1]")
-_data = click.option("--data", type=click.Path(path_type=Path), help="[default: ./tiltyard-data]")
-_redis = click.option("--redis", metavar="URL", help="The Redis that all processes share.")
 _no_skirmish = click.option("--no-skirmish", is_flag=True, help="Do not host the bundled game.")
 _origin_url = click.option(
     "--origin-url", metavar="URL", help="The lobby. By default, where it says that it is."
 )
-_file = click.option(
-    "--settings",
-    "file",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    envvar="TILTYARD_SETTINGS",
-    help="A file of TILTYARD_NAME=value lines.",
-)
 
 
-@click.command()
-@_port
-@_bind
-@_data
-@_redis
-@_file
+def _server_command(run: Callable[..., None]) -> click.Command:
+    """Declare a command that starts a process, with the flags that all of them have."""
+    for flag in (
+        settings_flag,
+        click.option("--redis", metavar="URL", help="The Redis that all processes share."),
+        click.option("--bind", help="The address to listen on.  [default: 127.0.0.1]"),
+        click.option("--port", type=click.IntRange(0, 65535), help="[default: 8080]"),
+    ):
+        run = flag(run)
+    return click.command()(run)
+
+
+@_server_command
+@data_flag
 @_no_skirmish
-def serve(file: Path | None, no_skirmish: bool, **flags: Any) -> None:
+def serve(no_skirmish: bool, **flags: Any) -> None:
     """Run the server."""
-    settings = _settings(file, **flags, skirmish=False if no_skirmish else None)
+    settings = _settings(**flags, skirmish=False if no_skirmish else None)
     _run(settings, run_lobby, partial(_host_bundled_game, "Tiltyard"))
 
 
-@click.command()
-@_port
-@_bind
+@_server_command
 @click.option("--data", type=click.Path(path_type=Path), help=f"[default: ./{_DEMO_DATA}]")
-@_redis
-@_file
 @click.option("--workers", type=click.IntRange(0, 16), default=0, help="Needs --redis.")
-def demo(file: Path | None, workers: int, **flags: Any) -> None:
+def demo(workers: int, **flags: Any) -> None:
     """Run the server, with bot battles and a cup to watch."""
     from tiltyard_cli.demo_cup import keep_a_cup_going
 
-    settings = _settings(file, **flags, drain_s=0)
+    settings = _settings(**flags, drain_s=0)
     if "data" not in settings.model_fields_set:  # Its game, bots and cups stay out of a real site.
         settings = settings.model_copy(update={"data": _DEMO_DATA})
     if workers and not settings.redis:
@@ -89,18 +88,14 @@ def demo(file: Path | None, workers: int, **flags: Any) -> None:
     _run(settings, run_lobby, start_demo)
 
 
-@click.command()
-@_port
-@_bind
-@_data
-@_redis
-@_file
+@_server_command
+@data_flag
 @_origin_url
 @_no_skirmish
 @click.option("--exit-with-stdin", is_flag=True, hidden=True)
-def worker(file: Path | None, no_skirmish: bool, exit_with_stdin: bool, **flags: Any) -> None:
+def worker(no_skirmish: bool, exit_with_stdin: bool, **flags: Any) -> None:
     """Run battles for a lobby that was started with --redis."""
-    settings = _settings(file, **flags, skirmish=False if no_skirmish else None)
+    settings = _settings(**flags, skirmish=False if no_skirmish else None)
     if not settings.redis:
         raise click.UsageError("A worker needs --redis URL, or TILTYARD_REDIS.")
     if not settings.host_key:
@@ -113,15 +108,11 @@ def worker(file: Path | None, no_skirmish: bool, exit_with_stdin: bool, **flags:
     _run(settings, run_worker, partial(_host_bundled_game, "A worker"))
 
 
-@click.command()
-@_port
-@_bind
-@_redis
-@_file
+@_server_command
 @_origin_url
-def edge(file: Path | None, **flags: Any) -> None:
+def edge(**flags: Any) -> None:
     """Serve spectators from Redis, for a lobby that was started with --redis."""
-    settings = _settings(file, **flags)
+    settings = _settings(**flags)
     if not settings.redis:
         raise click.UsageError("An edge needs --redis URL, or TILTYARD_REDIS.")
 
@@ -142,10 +133,10 @@ async def _host_bundled_game(label: str, running: Settings, tasks: Tasks) -> Non
     click.echo(f"{label} is at {running.public_url or url}")
 
 
-def _settings(file: Path | None, **flags: Any) -> Settings:
-    settings = load_settings(file, **flags)
+def _settings(settings_file: Path | None, **flags: Any) -> Settings:
+    settings = load_settings(settings_file, **flags)
     start_logging(settings.log_level)
-    warn_of_misspellings(file)
+    warn_of_misspellings(settings_file)
     # The renderer is served even with --no-skirmish: for replays, and for hosts elsewhere.
     renderers = {bundled_game.GAME: bundled_game.RENDERER} | settings.renderers
     return settings.model_copy(update={"renderers": renderers})
@@ -159,7 +150,7 @@ def _run(
     async def main() -> None:
         signals = process.catch_signals()
         async with start(settings, Clock()) as running, Tasks() as tasks:
-            _compile_templates(running.app)
+            _compile_templates(running.app, is_lobby=start is run_lobby)
             battle_server = running.battle_server
 
             def no_player_would_feel_it() -> bool:
@@ -179,10 +170,10 @@ def _run(
     _run_or_explain(main())
 
 
-def _compile_templates(app: web.Application) -> None:
+def _compile_templates(app: web.Application, *, is_lobby: bool) -> None:
     """Compiled at its first use, a large page would hold up every room for 150 ms."""
     templates = aiohttp_jinja2.get_env(app)
-    is_lobby = "page_context" in templates.globals  # The folders hold only the lobby's pages.
+    # The folders hold only the lobby's pages.
     for name in templates.list_templates(filter_func=lambda name: is_lobby or "/" not in name):
         templates.get_template(name)
 

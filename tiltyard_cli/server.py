@@ -37,12 +37,12 @@ class RunningServer:
 
 @asynccontextmanager
 async def run_lobby(settings: Settings, clock: Clock) -> AsyncIterator[RunningServer]:
-    with locked(settings.data), _bound(settings) as listener:
+    with locked(settings.data), _bound(settings) as (listener, settings):
         secrets = {
             name: getattr(settings, name) or kept_secret(settings.data / name)
             for name in ("host_key", "jwt_secret")
         }
-        settings = settings.model_copy(update={**secrets, "port": listener.getsockname()[1]})
+        settings = settings.model_copy(update=secrets)
         app = new_application(settings, clock)
         site = kept_secret(settings.data / "site_id")[:_NAME_LENGTH]
         battle_server = BattleServer(settings, app, site=site)
@@ -61,11 +61,10 @@ async def run_lobby(settings: Settings, clock: Clock) -> AsyncIterator[RunningSe
 
 @asynccontextmanager
 async def run_worker(settings: Settings, clock: Clock) -> AsyncIterator[RunningServer]:
-    with locked(settings.data), _bound(settings) as listener:
+    with locked(settings.data), _bound(settings) as (listener, settings):
         if (settings.data / DATABASE_FILE).exists():
             raise click.ClickException(f"{settings.data} is a lobby's: give the worker its own.")
         name = kept_secret(settings.data / "worker_name")[:_NAME_LENGTH]
-        settings = settings.model_copy(update={"port": listener.getsockname()[1]})
         app = new_application(settings, clock)
         async with (
             run_worker_on(app, settings, name) as battle_server,
@@ -77,15 +76,14 @@ async def run_worker(settings: Settings, clock: Clock) -> AsyncIterator[RunningS
 
 @asynccontextmanager
 async def run_edge(settings: Settings, clock: Clock) -> AsyncIterator[Settings]:
-    with _bound(settings) as listener:
-        settings = settings.model_copy(update={"port": listener.getsockname()[1]})
+    with _bound(settings) as (listener, settings):
         app = new_application(settings, clock)
         async with run_edge_on(app, settings), _serving(app, listener, settings):
             yield settings
 
 
 @contextmanager
-def _bound(settings: Settings) -> Iterator[socket.socket]:
+def _bound(settings: Settings) -> Iterator[tuple[socket.socket, Settings]]:
     """Bind the port at once, so that a clash is reported early. Listening begins later."""
     with socket.socket(socket.AF_INET6 if ":" in settings.bind else socket.AF_INET) as listener:
         try:
@@ -94,7 +92,7 @@ def _bound(settings: Settings) -> Iterator[socket.socket]:
         except OSError as error:
             place = f"{settings.bind}:{settings.port}"
             raise click.ClickException(f"Cannot listen on {place}: {error.strerror}.") from None
-        yield listener
+        yield listener, settings.model_copy(update={"port": listener.getsockname()[1]})
 
 
 @asynccontextmanager

@@ -19,6 +19,18 @@ PREFIX = "TILTYARD_"
 _NOT_SETTINGS = {"settings", "url"}  # read by the command and by the SDKs
 
 
+data_flag = click.option(
+    "--data", type=click.Path(path_type=Path), help="[default: ./tiltyard-data]"
+)
+settings_flag = click.option(
+    "--settings",
+    "settings_file",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    envvar="TILTYARD_SETTINGS",
+    help="The server's file of TILTYARD_NAME=value lines.",
+)
+
+
 class Settings(BaseSettings, LobbySettings):
     model_config = SettingsConfigDict(
         env_prefix=PREFIX,

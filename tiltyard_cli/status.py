@@ -9,17 +9,20 @@ from rich.table import Table
 from rich.text import Text
 
 from lobby.status_file import STATUS_FILE, WRITE_EVERY_S, ProcessStatus, ServerStatus
-from tiltyard_cli.data_option import data_option
+from tiltyard_cli.data_folder import find_data
+from tiltyard_cli.settings import data_flag, settings_flag
 from tiltyard_web.clock import Clock
 
 _STALE_AFTER_S = 5 * WRITE_EVERY_S
 
 
 @click.command("status")
-@data_option
+@data_flag
+@settings_flag
 @click.option("--json", "as_json", is_flag=True, help="Print it as JSON.")
-def command(data: Path, as_json: bool) -> None:
+def command(data: Path | None, settings_file: Path | None, as_json: bool) -> None:
     """List the lobby, its workers, edges and hosts, with their load."""
+    data = find_data(settings_file, data)
     try:
         status = ServerStatus.model_validate_json((data / STATUS_FILE).read_bytes())
     except FileNotFoundError:

@@ -1,19 +1,21 @@
 """The web application, and what every request passes: limits, errors and security headers."""
 
 import asyncio
+import copy
 import logging
 import os
 from collections import Counter
 from http import HTTPStatus
 from pathlib import Path
+from urllib.parse import unquote
 
 import aiohttp_jinja2
 import jinja2
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from tiltyard_web import ending_words, metrics, refusal_words, site_theme
-from tiltyard_web.base_path import add_prefixed_routes, page_address, route_path
+from tiltyard_web import metrics, site_theme, word_scripts
+from tiltyard_web.base_path import page_address, route_path
 from tiltyard_web.callers import (
     SETTINGS,
     WARNED_OF_PROXY,
@@ -27,7 +29,7 @@ from tiltyard_web.keys import KEYS, Keys, request_key
 from tiltyard_web.problems import problem_response, refusal_of
 from tiltyard_web.refusal import Refusal
 from tiltyard_web.request_budget import WorkBudget
-from tiltyard_web.routing import Role, Routes
+from tiltyard_web.routing import Role, Route, Routes
 from tiltyard_web.scheduler import Scheduler
 from tiltyard_web.settings import WebSettings
 from tiltyard_web.site_theme import SiteTheme
@@ -66,16 +68,33 @@ def new_application(settings: WebSettings, clock: Clock) -> web.Application:
     aiohttp_jinja2.setup(
         app, loader=templates, auto_reload=False, trim_blocks=True, lstrip_blocks=True
     )
-    theme = SiteTheme(settings, settings.base_path)
+    theme = SiteTheme(settings)
     aiohttp_jinja2.get_env(app).globals.update(
         base=settings.base_path, site=theme, route_path=route_path, page_address=page_address
     )
-    app.on_startup.append(add_prefixed_routes)
+    app.on_startup.append(_add_prefixed_routes)
     app.on_response_prepare.append(_add_headers)
-    words = [*refusal_words.routes, *ending_words.routes]
-    add_routes(app, [*routes, *metrics.routes, *words, *site_theme.routes], theme)
+    add_routes(app, [*routes, *metrics.routes, *word_scripts.routes, *site_theme.routes], theme)
     app.router.add_static("/static", _FOLDER / "static")
     return app
+
+
+async def _add_prefixed_routes(app: web.Application) -> None:
+    """Serve every route under the base path too. It runs at startup, once all are added."""
+    base = unquote(app[SETTINGS].base_path)
+    if not base:
+        return
+    resources = list(app.router.resources())
+    for resource in resources:
+        prefixed = copy.copy(resource)  # it shares the original's routes
+        prefixed.add_prefix(base)
+        app.router.register_resource(prefixed)
+    if all(resource.canonical != base for resource in resources):
+        add_routes(app, [Route("GET", base, Role.ANYONE, _to_front_page, topic=None)])
+
+
+async def _to_front_page(request: web.Request) -> web.StreamResponse:
+    raise web.HTTPFound(f"{request.app[SETTINGS].base_path}/")
 
 
 def _content_security_policy(settings: WebSettings) -> str:

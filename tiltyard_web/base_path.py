@@ -1,30 +1,11 @@
 """Serving under a path such as /arena, whether or not the proxy removes it from requests."""
 
-import copy
 from urllib.parse import unquote
 
 from aiohttp import web
 from yarl import URL
 
 from tiltyard_web.callers import SETTINGS
-
-
-async def add_prefixed_routes(app: web.Application) -> None:
-    """Serve every route under the base path too. It runs at startup, once all are added."""
-    base = unquote(app[SETTINGS].base_path)
-    if not base:
-        return
-    resources = list(app.router.resources())
-    for resource in resources:
-        prefixed = copy.copy(resource)  # it shares the original's routes
-        prefixed.add_prefix(base)
-        app.router.register_resource(prefixed)
-    if all(resource.canonical != base for resource in resources):
-        app.router.add_get(base, _to_front_page)
-
-
-async def _to_front_page(request: web.Request) -> web.StreamResponse:
-    raise web.HTTPFound(f"{request.app[SETTINGS].base_path}/")
 
 
 def route_path(request: web.Request) -> str:

@@ -29,8 +29,8 @@ _LOCAL_NETWORKS = [
 
 
 def client_address(request: web.Request) -> str:
-    """The nearest hop that is not one of our own proxies."""
-    return str(_client(request) or "")
+    """What a limit counts by if it spares nobody, not even this machine's network."""
+    return public_address(request) or str(_client(request) or "")
 
 
 def public_address(request: web.Request) -> str | None:

@@ -55,6 +55,11 @@ def page_context(request: web.Request) -> dict[str, object]:
     return request.get(_PAGE_CONTEXT) or {}
 
 
+def sign_in_first() -> Refusal:
+    """Return the refusal for someone who must be signed in and is not."""
+    return Refusal("not_signed_in", "Sign in first, or send a player's token.")
+
+
 def json_response(model: BaseModel, status: int = 200) -> web.Response:
     """Return a model as JSON."""
     body = model.model_dump_json(by_alias=True).encode()
@@ -112,9 +117,7 @@ class _Endpoint:
                 return None
             raise
         if viewer is None and needs_player:
-            if is_page:
-                raise to_sign_in(request)
-            raise Refusal("not_signed_in", "Sign in first, or send a player's token.")
+            raise to_sign_in(request) if is_page else sign_in_first()
         if is_page:
             context: dict[str, object] = {"csrf_token": viewers.csrf_token(request)}
             request[_PAGE_CONTEXT] = context | {"viewer": viewer}

@@ -19,6 +19,8 @@ _SILENT_AFTER_TICKS = 7
 
 
 class Peer(Protocol):
+    silent_since: float | None
+
     def write(self, *frames: bytes) -> None: ...
 
     def cut(self) -> None: ...
@@ -44,7 +46,6 @@ class Heartbeat(ProtocolWrapper):
         self.ping = PING_FRAME
         self._cut_after_ticks = math.ceil(cut_after_s / TICK_S) + 1
         self._ticks = self._silent_ticks = 0
-        self._is_silent = False
         self._timer = asyncio.get_running_loop().call_later(TICK_S, self._tick)
 
     def use_messages(self) -> None:
@@ -53,19 +54,13 @@ class Heartbeat(ProtocolWrapper):
         self._ticks = self._silent_ticks = 0
         self._peer.write(PING_MESSAGE)
 
-    def report_silence(self) -> None:
-        if not self._is_silent:
-            self._is_silent = True
-            self._peer.set_silent(True)
-
     def stop(self) -> None:
         self._timer.cancel()
 
     def data_received(self, data: bytes) -> None:
         self.heard_at = self._clock.monotonic()
         self._silent_ticks = 0
-        if self._is_silent:
-            self._is_silent = False
+        if self._peer.silent_since is not None:
             self._peer.set_silent(False)
         self.wrapped.data_received(data)
 
@@ -75,7 +70,7 @@ class Heartbeat(ProtocolWrapper):
         if self.transport.is_reading():  # or the silence is of our own making
             self._silent_ticks += 1
         if self._silent_ticks >= _SILENT_AFTER_TICKS:
-            self.report_silence()
+            self._peer.set_silent(True)
         if self._silent_ticks >= self._cut_after_ticks:
             self._peer.cut()
         elif self._ticks % _PING_EVERY_TICKS == 0 and (

@@ -3,7 +3,7 @@
 import inspect
 import re
 from http import HTTPStatus
-from importlib.metadata import PackageNotFoundError, version
+from importlib.metadata import version
 from typing import Annotated, Any, get_args, get_origin
 
 import orjson
@@ -80,7 +80,7 @@ def _describe(api: list[Route], base_path: str) -> _Json:
     problem = {"application/problem+json": {"schema": references[Problem, "serialization"]}}
     return {
         "openapi": "3.1.0",
-        "info": {"title": "Tiltyard", "version": _version()},
+        "info": {"title": "Tiltyard", "version": version("tiltyard")},
         "servers": [{"url": base_path or "/"}],
         "paths": paths,
         "components": {
@@ -149,10 +149,3 @@ def _answer_model(route: Route) -> type[BaseModel] | None:
     if get_origin(answer) is Annotated:
         answer = get_args(answer)[1]
     return answer if isinstance(answer, type) and issubclass(answer, BaseModel) else None
-
-
-def _version() -> str:
-    try:
-        return version("tiltyard")
-    except PackageNotFoundError:  # Run from a checkout that was never installed.
-        return "unknown"

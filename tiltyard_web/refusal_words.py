@@ -1,35 +1,15 @@
 """What pages tell people about a refusal: through `explain`, or static/refusals.js in a script."""
 
-import orjson
-from aiohttp import web
 from pydantic_core import ErrorDetails
 
 from tiltyard_web.error_codes import ERRORS, GAME_ERROR, Error
 from tiltyard_web.refusal import Refusal
-from tiltyard_web.routing import Role, Routes
-
-routes = Routes()
 
 
 def explain(refusal: Refusal) -> Error:
     """Return the words for a refusal. One raised with `advice=` has that as its text."""
     row = ERRORS.get(refusal.code, GAME_ERROR)
     return row._replace(text=str(refusal.details.get("advice") or row.text or refusal.message))
-
-
-def _as_json(row: Error) -> dict[str, object]:
-    return {"title": row.title, "text": row.text, "onward": row.onward._asdict()}
-
-
-_SCRIPT = b"export default %s;\n" % orjson.dumps(
-    {"byCode": {code: _as_json(row) for code, row in ERRORS.items()}, "other": _as_json(GAME_ERROR)}
-)
-
-
-@routes.get("/static/refusal-words.js", Role.ANYONE)
-async def serve_table() -> web.Response:
-    headers = {"Cache-Control": "max-age=300"}
-    return web.Response(body=_SCRIPT, content_type="text/javascript", headers=headers)
 
 
 def field_advice(fault: ErrorDetails) -> str:

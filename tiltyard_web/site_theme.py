@@ -18,19 +18,19 @@ _MIN_CONTRAST = 6
 class SiteTheme:
     """Templates know it as `site`."""
 
-    def __init__(self, settings: WebSettings, base_path: str) -> None:
+    def __init__(self, settings: WebSettings) -> None:
         self._settings = settings
         self.name = settings.site_name
         self.credit = PRODUCT_NAME if self.name != PRODUCT_NAME else None
         self.accent = settings.site_accent and readable_accent(settings.site_accent)
         self.logo_file = settings.site_logo or _DEFAULT_LOGO
-        self.logo_url = f"{base_path}/site/logo"
+        self.logo_url = f"{settings.base_path}/site/logo"
         # A site with a name of its own does not get our shield beside it.
         self.has_logo = bool(settings.site_logo) or not self.credit
         links = {"Terms of use": settings.terms_url, "Privacy policy": settings.privacy_url}
         self.legal_links = [(label, url) for label, url in links.items() if url]
         has_styles = self.accent or settings.site_stylesheet
-        self.stylesheet_url = f"{base_path}/site/theme.css" if has_styles else None
+        self.stylesheet_url = f"{settings.base_path}/site/theme.css" if has_styles else None
 
     @routes.get("/site/logo", Role.ANYONE)
     async def _logo(self) -> web.StreamResponse:

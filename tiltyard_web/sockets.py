@@ -152,10 +152,10 @@ class Socket:
         """Ping the peer, and count it as silent until it is heard. It is cut off no sooner."""
         if heartbeat := self._heartbeat:
             self.write(heartbeat.ping)
-            heartbeat.report_silence()
+            self.set_silent(True)
 
     def set_silent(self, silent: bool) -> None:
-        if self._heartbeat:
+        if self._heartbeat and silent == (self.silent_since is None):
             self.silent_since = self._heartbeat.heard_at if silent else None
             if self.on_silence:
                 self.on_silence(silent)

@@ -28,9 +28,9 @@ from lobby.cups.transactions import CupTransactions, refusing
 from lobby.identity.players import Player
 from lobby.maps.catalogue import Maps
 from lobby.maps.games import Games
-from lobby.name_validation import GameName
 from lobby.rooms.service import RoomService
 from lobby.store import Store, new_id
+from tiltyard.messages import GameName
 from tiltyard_web.callers import public_url
 from tiltyard_web.clock import CLOCK
 from tiltyard_web.keys import Key

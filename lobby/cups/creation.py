@@ -25,8 +25,8 @@ from lobby.cups.text_fields import Description, Note, StreamUrl
 from lobby.identity.players import Player
 from lobby.maps.catalogue import MapChoice, Maps
 from lobby.maps.games import Games
-from lobby.name_validation import GameName, Title
-from tiltyard.messages import Manifest, Map, Pool, Word
+from lobby.name_validation import Title
+from tiltyard.messages import GameName, Manifest, Map, Pool, Word
 from tiltyard_web.refusal import Refusal
 
 _POOL: TypeAdapter[str] = TypeAdapter(Pool)

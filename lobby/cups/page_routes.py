@@ -21,10 +21,9 @@ from lobby.identity.players import Player, is_staff
 from lobby.maps.catalogue import Maps, parse_choice
 from lobby.maps.games import Games
 from lobby.menu import MenuQuery
-from lobby.name_validation import GameName
 from lobby.store import Store
 from relay.watch.pages import qr_svg
-from tiltyard.messages import Word
+from tiltyard.messages import GameName, Word
 from tiltyard_web.application import allow_embedding
 from tiltyard_web.callers import public_url
 from tiltyard_web.clock import CLOCK

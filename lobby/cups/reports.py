@@ -19,9 +19,8 @@ from pydantic import (
 from cups.results import OutsideGame
 from lobby.cups.battle_facts import BattleFacts
 from lobby.maps.catalogue import parse_choice
-from lobby.name_validation import GameName
 from lobby.store import Transaction
-from tiltyard.messages import Map, Word
+from tiltyard.messages import GameName, Map, Word
 from tiltyard_web.refusal import Refusal
 from verdicts import Verdict
 

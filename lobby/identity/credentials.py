@@ -1,6 +1,5 @@
 """From a request to the player behind it."""
 
-import hmac
 import re
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -9,7 +8,6 @@ from aiohttp import hdrs, web
 
 from lobby.identity import sessions
 from lobby.identity.changes import PlayerChanges
-from lobby.identity.issued_keys import read_keys
 from lobby.identity.names import Names
 from lobby.identity.open_sockets import OpenSockets
 from lobby.identity.players import Player, find_player, is_staff, record_player, unless_barred
@@ -18,9 +16,10 @@ from lobby.identity.sessions import Session, SignIn, sign_in_id
 from lobby.identity.settings import IdentitySettings
 from lobby.identity.tokens import TokenReader
 from lobby.store import Store, poll
-from tiltyard_web.callers import is_own_origin, public_url
+from tiltyard_web.callers import is_own_origin, is_secret, public_url
 from tiltyard_web.clock import Clock
-from tiltyard_web.keys import Keys, bearer_token, request_key
+from tiltyard_web.dispatch import sign_in_first
+from tiltyard_web.keys import Key, Keys, bearer_token, request_key
 from tiltyard_web.refusal import Refusal
 from tiltyard_web.tasks import Tasks
 
@@ -65,7 +64,10 @@ class Identity:
     async def _follow_admin(self) -> None:
         await self.changes.catch_up()
         self.changes.clear_done()
-        self._keys.replace(await read_keys(self._store))
+        rows = await self._store.all("SELECT digest, game FROM keys ORDER BY created_at")
+        self._keys.replace(
+            Key(digest, "metrics" if game is None else "game", game) for digest, game in rows
+        )
 
     async def find(self, player_id: str) -> Player | None:
         return await find_player(self._store, player_id)
@@ -196,8 +198,7 @@ class Identity:
 
     def _require_csrf_token(self, request: web.Request) -> None:
         self.require_own_page(request)
-        given = request.headers.get(CSRF_HEADER, "").encode(errors="replace")
-        if not hmac.compare_digest(given, self.csrf_token(request).encode()):
+        if not is_secret(request.headers.get(CSRF_HEADER, ""), self.csrf_token(request)):
             message = f"The {CSRF_HEADER} header is missing or stale. Reload the page."
             raise Refusal("bad_csrf_token", message)
 
@@ -219,11 +220,6 @@ class Identity:
         if token := _cookie(request):
             return await sessions.session_player(self._store, token, self._clock.now())
         return None
-
-
-def sign_in_first() -> Refusal:
-    """Return the refusal for someone who must be signed in and is not."""
-    return Refusal("not_signed_in", "Sign in first, or send a player's token.")
 
 
 def _cookie(request: web.Request) -> str:

@@ -11,7 +11,7 @@ from lobby.identity.credentials import Identity
 from lobby.identity.players import Player
 from lobby.identity.sessions import Session
 from lobby.name_validation import Name
-from tiltyard_web.callers import client_address, public_address
+from tiltyard_web.callers import client_address
 from tiltyard_web.dispatch import json_response
 from tiltyard_web.routing import Role, Routes
 
@@ -66,7 +66,7 @@ async def sign_up(
 ) -> SignedInResponse:
     """Make an account, and sign in."""
     identity.require_own_page(request)
-    session = await accounts.sign_up(body.name, body.password, _address(request))
+    session = await accounts.sign_up(body.name, body.password, client_address(request))
     return await _signed_in(session, request, identity)
 
 
@@ -76,7 +76,7 @@ async def sign_in(
 ) -> SignedInResponse:
     """Sign in with a name and a password."""
     identity.require_own_page(request)
-    session = await accounts.sign_in(body.name, body.password, _address(request))
+    session = await accounts.sign_in(body.name, body.password, client_address(request))
     return await _signed_in(session, request, identity)
 
 
@@ -123,13 +123,9 @@ async def change_password(
     body: NewPassword, player: Player, request: web.Request, accounts: Accounts, identity: Identity
 ) -> SignedInResponse:
     """Change your password. A new session replaces all that you had."""
-    address = _address(request)
+    address = client_address(request)
     session = await accounts.change_password(player, body.old_password, body.password, address)
     return await _signed_in(session, request, identity)
-
-
-def _address(request: web.Request) -> str:
-    return public_address(request) or client_address(request)
 
 
 async def _signed_in(session: Session, request: web.Request, identity: Identity) -> web.Response:

@@ -6,8 +6,8 @@ from pydantic import BaseModel, Field
 from lobby.identity.players import Player
 from lobby.maps.catalogue import Maps, PublishedMap, Seed
 from lobby.maps.games import Games
-from lobby.name_validation import GameName, Name
-from tiltyard.messages import Manifest
+from lobby.name_validation import Name
+from tiltyard.messages import GameName, Manifest
 from tiltyard_web.routing import Page, Role, Routes
 
 routes = Routes("Games and maps")

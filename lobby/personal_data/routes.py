@@ -10,7 +10,7 @@ from lobby.identity.players import Player
 from lobby.personal_data.deletion import begin_deletion
 from lobby.personal_data.export import export
 from lobby.store import Store
-from tiltyard_web.callers import client_address, public_address
+from tiltyard_web.callers import client_address
 from tiltyard_web.routing import JSON, Limit, Role, Routes
 
 routes = Routes("Accounts")
@@ -41,8 +41,7 @@ async def delete_my_account(
 ) -> web.Response:
     """Delete your account. Your results stay, under "Deleted player" and a new id."""
     if await accounts.has_password(player.id):
-        address = public_address(request) or client_address(request)
-        await accounts.check_password(player, body.password, "password", address)
+        await accounts.check_password(player, body.password, "password", client_address(request))
     async with store.write() as tx:
         await begin_deletion(tx, player.id, store.clock.now())
     await identity.changes.catch_up()

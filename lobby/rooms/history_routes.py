@@ -5,13 +5,14 @@ from functools import partial
 from aiohttp import web
 from pydantic import BaseModel, Field
 
-from lobby.identity.credentials import Identity, sign_in_first
+from lobby.identity.credentials import Identity
 from lobby.identity.players import BOT_PREFIX, DELETED_PREFIX, Player
 from lobby.maps.games import Games
 from lobby.rooms.history import HistoryPage, PastGame, history_of
 from lobby.store import Store
 from tiltyard.messages import DEFAULT_QUEUE, GameName, QueueName, Word
 from tiltyard_web.base_path import to_sign_in
+from tiltyard_web.dispatch import sign_in_first
 from tiltyard_web.routing import Page, Role, Routes
 from verdicts import Verdict
 from verdicts.words import describe

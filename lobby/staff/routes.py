@@ -8,7 +8,7 @@ from lobby.battles.replays import Replays
 from lobby.identity.credentials import Identity
 from lobby.identity.players import Player
 from lobby.maps.games import Games
-from lobby.name_validation import GameName, Name
+from lobby.name_validation import Name
 from lobby.rooms.seasons import Season
 from lobby.rooms.service import RoomService
 from lobby.staff.complaints import ComplaintPage, NewComplaint, add_complaint, open_complaints
@@ -16,6 +16,7 @@ from lobby.staff.log import LogPage, read_log
 from lobby.staff.people import Person, people, search_players
 from lobby.staff.powers import Powers, Reason
 from lobby.store import Store
+from tiltyard.messages import GameName
 from tiltyard_web.routing import Role, Routes
 
 routes = Routes("Staff")

@@ -1,6 +1,8 @@
 """The SQLite database: transactions, migrations and ids."""
 
-from lobby.store.database import DATABASE_FILE, Reader, Row, Store, Transaction
+from sqlite3 import Row
+
+from lobby.store.database import DATABASE_FILE, Reader, Store, Transaction
 from lobby.store.errors import StoreError, WriteError
 from lobby.store.ids import new_id
 from lobby.store.polling import poll

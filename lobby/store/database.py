@@ -16,8 +16,6 @@ from lobby.store.schema import migrate
 from tiltyard_web.clock import Clock
 from tiltyard_web.tasks import Tasks
 
-__all__ = ["DATABASE_FILE", "Reader", "Row", "Store", "Transaction"]
-
 DATABASE_FILE = "tiltyard.db"
 
 _SMALL_CACHE = "cache_size = -256"  # KB: the system caches the file, and gives that memory back

@@ -1,8 +1,9 @@
 """A search of a whole table, in steps so small that other queries hardly wait."""
 
 from collections.abc import AsyncIterator
+from sqlite3 import Row
 
-from lobby.store.database import Reader, Row
+from lobby.store.database import Reader
 
 
 async def scan(

@@ -6,8 +6,8 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field, HttpUrl, model_validator
 from yarl import URL
 
-from lobby.name_validation import GameName
 from lobby.webhooks.events import Event
+from tiltyard.messages import GameName
 
 BodyFormat = Literal["json", "discord", "slack"]
 

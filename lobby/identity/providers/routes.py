@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from yarl import URL
 
 from lobby.identity import discord_links
-from lobby.identity.credentials import Identity, sign_in_first
+from lobby.identity.credentials import Identity
 from lobby.identity.discord_links import DiscordLink
 from lobby.identity.pages import NextPage, SignInPage
 from lobby.identity.players import Player
@@ -17,7 +17,7 @@ from lobby.identity.providers.service import Providers, declined
 from lobby.identity.settings import IdentitySettings
 from lobby.store import Store
 from tiltyard_web.callers import public_url
-from tiltyard_web.dispatch import json_response
+from tiltyard_web.dispatch import json_response, sign_in_first
 from tiltyard_web.refusal import Refusal
 from tiltyard_web.routing import Limit, Page, Role, Routes
 
