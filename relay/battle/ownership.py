@@ -20,7 +20,8 @@ class BattleOwnership:
         self._released: deque[str] = deque(maxlen=_MAX_REMEMBERED)
 
     def release(self, id_: str) -> None:
-        del self.own[id_]
+        """Frames that still name it get `battle_over`, even where the battle is not in memory."""
+        self.own.pop(id_, None)
         self._released.append(id_)
 
     def meant_by(self, id_: object) -> list[Battle]:

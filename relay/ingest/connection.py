@@ -331,6 +331,8 @@ class HostConnection:
         elif found.verdict is None:
             self._forward(message, found)
             return None
+        if found.battle not in self._own:
+            self._ownership.release(found.battle)
         site_url = self._battles.context.site_url or self._base_url
         return messages.Opened(
             ref=message.ref,
@@ -372,6 +374,7 @@ class HostConnection:
         if found.verdict is None:
             self._forward(message, found)
             return None
+        self._ownership.release(message.battle)
         if isinstance(message, messages.Resume):
             raise over()
         _require_same_result(found.verdict, message)

@@ -115,6 +115,8 @@ async def test_a_finished_battle_keeps_its_ref_and_cannot_be_resumed(clients, se
     host = await clients.host(await server.start())
     await host.send("resume", battle=battle)
     await host.next("error", code="battle_over", battle=battle)
+    await host.frame(battle, 50)
+    assert (await host.next("error", t=50))["code"] == "battle_over"
     assert await host.open(0, ref="final") == battle
     assert await (await clients.host(server, game="other")).open(0, ref="final") != battle
 

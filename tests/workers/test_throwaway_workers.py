@@ -45,6 +45,8 @@ async def test_a_drained_workers_replay_plays_and_can_be_closed(cluster):
 
     host = await cluster.clients.host(other)
     assert await host.open(SOON, ref="final") == battle
+    await host.frame(battle, 0, set=ARMIES)
+    assert (await host.next("error"))["code"] == "battle_over"
     await host.end(battle)
     assert len(await cluster.history("b")) == 1
     await host.send("stop_live", battle=battle)
