@@ -40,7 +40,9 @@ class BattleServer:
         self._watch_endpoint.install(app)
 
     def run(self) -> None:
-        """Start the background tasks."""
+        """Start the background tasks, once the process listens."""
+        # On the loop's next turn, since no host is answered while the caller still starts up.
+        asyncio.get_running_loop().call_soon(self.battles.wait_for_hosts)
         self._tasks.start_essential(self._watch_endpoint.keep_time())
         self._tasks.start_essential(self._expire_and_count())
         self._tasks.start(measure_loop_lag())
@@ -57,8 +59,8 @@ class BattleServer:
             await asyncio.sleep(0.05)
 
     async def close(self) -> None:
+        await self.battles.close()  # First, or a slow exit would use up their hosts' grace.
         await self._tasks.cancel()
-        await self.battles.close()
         if self.mirroring:
             await self.mirroring.close()
 

@@ -71,7 +71,6 @@ class Unfinished:
             battle.settle(notes.end[-1], self._monotonic(notes.end[-1].ended_at))
         else:
             battle.play(phase)
-            battle.wait_for_host()
 
     def _monotonic(self, at: float) -> float:
         clock = self._context.clock

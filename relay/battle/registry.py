@@ -145,6 +145,12 @@ class BattleRegistry:
                 self.active[each.battle.info.id] = each.battle
                 self._tasks.start(self._finish(each.battle))
 
+    def wait_for_hosts(self) -> None:
+        """Begin the recovered battles' grace. Call it once their hosts can reach this process."""
+        for battle in self.playing:
+            if battle.host is None:
+                battle.wait_for_host()
+
     def forget_idle_replays(self) -> None:
         idle = [battle for battle in self.finished.values() if not battle.is_watched]
         for battle in idle:

@@ -2,9 +2,11 @@
 
 import math
 import time
+from unittest import mock
 
 import pytest
 
+from lobby.battles.replays import Replays
 from tests.faulty_proxy import FaultyProxy
 from tests.relay.clients import eventually, unit
 from tests.relay.stand_in_room import StandInRoom
@@ -81,6 +83,20 @@ async def test_after_a_restart_the_stream_says_that_it_waits(clients, server, ho
     await host.sync()
     await server.stop()
     await (await clients.spectator(await server.start(), battle)).next("count", host_away=True)
+
+
+async def test_a_slow_start_takes_nothing_from_a_hosts_grace(clients, serve, clock):
+    server = await serve(host_grace_s=5)
+    host = await clients.host(server)
+    resumed, abandoned = await host.open(1), await host.open(1)
+    await server.stop()
+    with mock.patch.object(Replays, "load", lambda _: clock.advance(6)):
+        host = await clients.host(await server.start())
+    await host.send("resume", battle=resumed)
+    assert (await host.next("resumed", "error"))["type"] == "resumed"
+    await clock.advance(6)
+    await host.send("resume", battle=abandoned)
+    await host.next("error", code="battle_over")
 
 
 async def test_a_pause_is_reported_once(clients, server, heard):

@@ -110,6 +110,7 @@ class Lobby(Process):
         link = (self.streams, self.run, keys, self.workers, services.inbox)
         self.tasks.start_essential(RemoteWorkers(self.settings, *link).run(expected))
         self.tasks.start_essential(services.recorder.run())
+        self.battles.wait_for_hosts()
         self.is_up = True
         return self
 
@@ -126,6 +127,7 @@ class Worker(Process):
         await self.battles.recover()
         self.tasks.start_essential(link.run(worker))
         self.tasks.start_essential(LogSender(self.battles, self.clock, self._upload).run())
+        self.battles.wait_for_hosts()
         self.is_up = True
         return self
 
