@@ -51,9 +51,11 @@ def _processes(
     found = [ProcessStatus(kind="lobby", url=settings.site_url, load=battle_server.load())]
     for name, worker in workers:
         if status := worker.status:
-            load, problem = (
-                (status.load, _waiting(status.load)) if worker.send else (Load(), "out of reach")
-            )
+            load = status.load if worker.send else Load(logs_waiting=status.load.logs_waiting)
+            problems = [] if worker.send else ["out of reach"]
+            if load.logs_waiting:
+                problems.append(f"{load.logs_waiting} logs wait for the lobby to take them")
+            problem = "; ".join(problems) or None
             found.append(
                 ProcessStatus(
                     kind="worker", name=name, url=status.public_url, load=load, problem=problem
@@ -64,12 +66,6 @@ def _processes(
     for edge in battle_server.mirroring.routes.edges() if battle_server.mirroring else ():
         found.append(ProcessStatus(kind="edge", url=edge.url, load=edge.load))
     return found
-
-
-def _waiting(load: Load) -> str | None:
-    return (
-        f"{load.logs_waiting} logs wait for the lobby to take them" if load.logs_waiting else None
-    )
 
 
 def _replace(path: Path, text: str) -> None:

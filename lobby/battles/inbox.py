@@ -84,9 +84,9 @@ class Inbox:
         battles = self._battles_of(worker)
         if any(battle.playing for battle in battles):
             log.error("A worker is gone; its battles count for no one", extra={"worker": worker})
+        self._workers.give_up(worker, sum(not (it.playing or it.orders.closed) for it in battles))
         for battle in battles:
             self._lose(battle)
-        self._workers.forget(worker)
 
     def follow_series(self) -> None:
         """Show each battle that no longer waits for another, and send spectators on to it."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from relay.battle.host_offer import HostOffer
 from relay.cluster.worker.link_messages import WorkerStatus
 from relay.control.messages import ToWorker
+from relay.load import Load
 from tiltyard.messages import Manifest, Start
 
 LOCAL_WORKER = "lobby"
@@ -41,8 +42,11 @@ class Workers:
     def __iter__(self) -> Iterator[tuple[str, KnownWorker]]:
         return iter(list(self._workers.items()))
 
-    def forget(self, name: str) -> None:
-        self._workers.pop(name, None)
+    def give_up(self, name: str, new_logs: int) -> None:
+        """Forget a worker, unless the operator must know that its folder still has replays."""
+        worker = self._workers.pop(name, None)
+        if worker and worker.status and (logs := worker.status.load.logs_waiting + new_logs):
+            self[name].status = replace(worker.status, load=Load(logs_waiting=logs))
 
     def send(self, name: str, message: ToWorker) -> None:
         """Send a message once, if the worker can be reached."""

@@ -74,6 +74,17 @@ async def test_a_drained_worker_leaves_the_status(cluster, caplog):
     assert "still has battles or logs" not in caplog.text
 
 
+async def test_a_worker_that_is_given_up_is_listed_while_logs_wait_on_it(open_cluster):
+    cluster = await open_cluster(host_grace_s=0)
+    host = await cluster.clients.host(cluster.workers[0])
+    await host.end(await host.open(LATE))
+    for worker in cluster.workers:
+        await worker.stop()
+    waiting = "out of reach; 1 logs wait for the lobby to take them"
+    async with cluster.hurrying():
+        await eventually(lambda: listed(cluster) == [(waiting, [])])
+
+
 async def test_a_worker_whose_drain_runs_out_says_to_keep_its_folder(cluster, caplog):
     worker = cluster.workers[0]
     with mock.patch.object(Replays, "_spare_bytes", return_value=0):
