@@ -7,6 +7,7 @@ import json
 import random
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
@@ -25,6 +26,8 @@ from relay.log.rewrite import rewrite_players
 from relay.settings import RelaySettings
 from tests.delay_buffer.strategies import battles
 from tests.relay.clients import PLAYERS, eventually, unit
+from tiltyard_cli.server import run_edge
+from tiltyard_cli.settings import Settings
 from tiltyard_web.clock import Clock
 from tiltyard_web.scheduler import Scheduler
 
@@ -158,14 +161,22 @@ async def test_an_edge_gives_it_too(clients, serve, launch, redis_server):
     edge.kill()
 
 
+@pytest.mark.parametrize("through_edge", [False, True])
 async def test_a_long_one_starts_before_it_is_whole_and_its_marks_follow(
-    clients, server, host, monkeypatch
+    clients, serve, redis_server, clock, monkeypatch, through_edge
 ):
+    watched = server = await serve(redis=redis_server.url)
+    if through_edge:
+        edge = run_edge(Settings(port=0, redis=redis_server.url), clock)
+        watched = SimpleNamespace(
+            ws_url=f"ws://127.0.0.1:{(await clients.enter_async_context(edge)).port}"
+        )
+    host = await clients.host(server)
     monkeypatch.setattr("relay.battle.late_views._BATCH_BYTES", 1)
     monkeypatch.setattr("relay.battle.late_views._HEAD_START_S", 0)
     await skirmish(host, battle := await host.open(None, live=False))
     async with server.battle_server.battles.context.view_makers.turn:  # another is being made
-        spectator = await clients.spectator(server, battle, server.bearer("r"), until_t=1000)
+        spectator = await clients.spectator(watched, battle, server.bearer("r"), until_t=1000)
         await spectator.next("line", t=1000)
         assert [each["marks"] for each in spectator.all("marks")] == [[]]
         assert not (server.data / "battles" / f"{battle}.views").exists()

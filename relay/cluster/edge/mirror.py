@@ -3,8 +3,9 @@
 import io
 
 from delay_buffer import Chunk
-from relay.battle.broadcast import Archive, Broadcast
+from relay.battle.broadcast import Broadcast
 from relay.cluster.edge.protocol import Snapshot, StatusReport
+from relay.cluster.edge.remote_archive import RemoteArchive
 from relay.log import records
 from tiltyard_web.clock import Clock
 
@@ -13,10 +14,10 @@ Entry = tuple[bytes, dict[bytes, bytes]]
 
 class Mirror:
     def __init__(
-        self, snapshot: Snapshot, archive: Archive, owner: str | None, clock: Clock
+        self, snapshot: Snapshot, archive: RemoteArchive, owner: str | None, clock: Clock
     ) -> None:
         self._clock = clock
-        self.key = snapshot.key
+        self.archive = archive
         self.owner = owner
         """The URL of the worker that has the battle. None for the lobby."""
         self.broadcast = Broadcast(
@@ -26,18 +27,15 @@ class Mirror:
             for_casters=snapshot.for_casters,
         )
         self.viewers: set[str] = set()
-        self.last_id = b"0-0"
         self.heard_at = self.used_at = self._clock.monotonic()
-        self.stale = False
-        """It has missed chunks, and needs a new snapshot."""
-        self._position = snapshot.position
-        self.broadcast.restore(snapshot.report.released, snapshot.t, snapshot.marks)
+        self.start_over(snapshot)
 
     def start_over(self, snapshot: Snapshot) -> None:
-        """Continue from a new snapshot after a gap. Live spectators jump to it."""
+        """Continue from a new snapshot, as after a gap. Live spectators jump to it."""
         broadcast = self.broadcast
-        self.stale, self.key, self.last_id = False, snapshot.key, b"0-0"
-        self._position = snapshot.position
+        self.stale = False
+        """It has missed chunks, and needs a new snapshot."""
+        self.key, self.last_id, self._position = snapshot.key, b"0-0", snapshot.position
         broadcast.restore(snapshot.report.released, snapshot.t, snapshot.marks)
         for follower in tuple(broadcast.followers):
             follower.published((), skip=True)

@@ -20,6 +20,7 @@ from relay.cluster.edge.leases import Leases
 from relay.cluster.edge.mirror import Mirror
 from relay.cluster.edge.peers import Credentials, Peers, unreachable
 from relay.cluster.edge.remote_archive import RemoteArchive
+from relay.log.records import LogError
 from tiltyard_web.base_path import route_path
 from tiltyard_web.clock import Clock
 from tiltyard_web.refusal import Refusal
@@ -73,7 +74,9 @@ class MirrorPool:
             owner = known.owner if known else await self._locate(battle)
             snapshot = await self._snapshot(battle, owner, credentials)
             if not snapshot.public:
-                return self._new_mirror(snapshot, owner, credentials).broadcast
+                own = self._new_mirror(snapshot, owner, credentials)
+                self._tasks.start(_fetch_marks(own))
+                return own.broadcast
             channel += protocol.CASTERS * snapshot.for_casters
         if channel not in self._mirrors:
             if channel not in self._opening:
@@ -217,6 +220,19 @@ class MirrorPool:
     def _mirror_of(self, broadcast: Broadcast) -> Mirror | None:
         mirror = self._mirrors.get(protocol.channel(broadcast))
         return mirror if mirror and mirror.broadcast is broadcast else None
+
+
+async def _fetch_marks(mirror: Mirror) -> None:
+    """A player's own replay is not in Redis, so its owner is asked until it is prepared."""
+    broadcast = mirror.broadcast
+    while broadcast.status.preparing:
+        await asyncio.sleep(protocol.BEAT_S)
+        if not broadcast.followers:
+            return
+        with contextlib.suppress(Refusal, LogError):
+            snapshot = await mirror.archive.snapshot()
+            broadcast.set_marks(snapshot.marks)
+            broadcast.update(preparing=snapshot.report.status.preparing)
 
 
 def _check_id(battle: str) -> None:

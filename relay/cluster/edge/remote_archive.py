@@ -5,6 +5,7 @@ import io
 
 from delay_buffer import Chunk
 from relay.cluster.edge.peers import Credentials, Peers
+from relay.cluster.edge.protocol import Snapshot
 from relay.log import records
 from relay.log.records import LogError
 from tiltyard_web.refusal import Refusal
@@ -21,15 +22,18 @@ class RemoteArchive:
         self._path = f"/edge/battles/{battle}"
         self._credentials = credentials
 
+    async def snapshot(self) -> Snapshot:
+        return Snapshot.model_validate_json(await self._get(""))
+
     async def entry_at(self, t: float, before: int) -> int:
-        return int(await self._get("entry", t=repr(t), before=before))
+        return int(await self._get("/entry", t=repr(t), before=before))
 
     async def read(self, view: str, seq: int, before: int, max_bytes: float) -> list[Chunk]:
-        body = await self._get("chunks", view=view, seq=seq)
+        body = await self._get("/chunks", view=view, seq=seq)
         return [chunk for chunk in records.chunks(io.BytesIO(body)) if chunk.seq < before]
 
     async def _get(self, what: str, **query: str | int) -> bytes:
-        path = f"{self._path}/{what}"
+        path = self._path + what
         try:
             return await self._peers.call(path, self._credentials, at=self._owner, params=query)
         except Refusal as refusal:
