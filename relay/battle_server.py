@@ -83,6 +83,8 @@ class BattleServer:
             for battle in (*battles.active.values(), *battles.finished.values()):
                 for public in battle.public_sides:
                     public.expire_seats(self._clock.monotonic())
+                if battle.may_be_given_up:  # Even what was shown must not be rewound to.
+                    battle.public.drop_spectators()
             battles.forget_idle_replays()
             metrics.BATTLES.set(len(battles.playing))
             metrics.STREAMS.set(sum(battle.on_air for battle in battles.active.values()))

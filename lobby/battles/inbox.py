@@ -76,11 +76,17 @@ class Inbox:
         for battle in self._battles_of(worker):
             had_host = battle.host_present
             battle.in_reach, battle.pinged_at = False, -math.inf
-            battle.confirm()
             if had_host:
                 self._observer.host_presence(battle)
 
+    def lease_lapsed(self, worker: str) -> None:
+        """It serves no replay now, so their stops need not wait for it."""
+        for battle in self._battles_of(worker):
+            if battle.orders.closed:
+                self._lose(battle)
+
     def worker_gone(self, worker: str) -> None:
+        """By now it shows no stream either: see `Battle.may_be_given_up`."""
         battles = self._battles_of(worker)
         if any(battle.playing for battle in battles):
             log.error("A worker is gone; its battles count for no one", extra={"worker": worker})

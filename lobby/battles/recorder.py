@@ -158,8 +158,9 @@ class Recorder:
         for id_, orders in added.items():
             if battles.unstored_orders[id_] is orders:
                 del battles.unstored_orders[id_]
-        for confirmation in unconfirmed:
-            complete(confirmation)
+        if self._clock.monotonic() >= battles.old_leases_end_at:
+            for confirmation in unconfirmed:
+                complete(confirmation)
 
     @asynccontextmanager
     async def _transaction(self) -> AsyncIterator[Transaction]:

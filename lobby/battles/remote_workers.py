@@ -10,7 +10,7 @@ from redis import RedisError
 from lobby.battles.inbox import Inbox
 from lobby.battles.workers import LOCAL_WORKER, Workers
 from relay.cluster.worker import link_messages, shared_settings
-from relay.cluster.worker.link_messages import Drained, Lease, Reset, WorkerStatus
+from relay.cluster.worker.link_messages import LEASE_LAPSED_S, Drained, Lease, Reset, WorkerStatus
 from relay.cluster.worker.streams import Batch, Session, Streams, Unreadable, lobby_key, worker_key
 from relay.control import messages
 from relay.settings import RelaySettings
@@ -78,7 +78,9 @@ class RemoteWorkers:
         link.away_s += _TICK_S if redis_works or link.silent_s <= 1 + _TICK_S else 0
         if link.session and (link.session.broken or link.silent_s > _SILENT_AFTER_S):
             self._disconnect(name, link)
-        if link.away_s > self._settings.host_grace_s + _SILENT_AFTER_S:
+        if link.silent_s > LEASE_LAPSED_S:
+            self._inbox.lease_lapsed(name)
+        if link.away_s > self._settings.host_grace_s + LEASE_LAPSED_S:
             del self._links[name]
             self._inbox.worker_gone(name)
 

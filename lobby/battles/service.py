@@ -11,6 +11,7 @@ from lobby.battles.tracked_battle import Confirmation, TrackedBattle, complete
 from lobby.battles.workers import LOCAL_WORKER, Workers
 from lobby.store import Store, Transaction
 from relay.battle.terms import BattleInfo, BattleTerms, ShownName
+from relay.cluster.worker.link_messages import LEASE_LAPSED_S
 from relay.control import messages, tickets
 from relay.control.records import Orders, Seat, State
 from relay.settings import RelaySettings
@@ -20,7 +21,7 @@ from tiltyard_web.clock import Clock
 from tiltyard_web.refusal import Refusal
 from verdicts import Verdict
 
-_CONFIRM_WITHIN_S = 6
+_CONFIRM_WITHIN_S = LEASE_LAPSED_S + 1
 
 
 class Battles:
@@ -36,7 +37,9 @@ class Battles:
         self.unstored_orders: dict[str, Orders] = {}
         """The same for battles that are not held: what to add to each one's row, if anything."""
         self.unconfirmed: list[Confirmation] = []
-        """Each waits for `unstored_orders`."""
+        """Each waits for `unstored_orders`, and for `old_leases_end_at`."""
+        self.old_leases_end_at = 0.0
+        """Until then, a worker may serve a replay by leave of the lobby's last run."""
         self.needs_storing = asyncio.Event()
         self.name_of: Callable[[str, str], ShownName] = lambda _id, given: ShownName(given)
         """A player's present name, from their id and the name that a battle began with."""
@@ -49,6 +52,8 @@ class Battles:
 
     async def load(self) -> None:
         """Take up the battles of the lobby's last run."""
+        if self._settings.redis and await self._store.one("SELECT 1 FROM battles LIMIT 1"):
+            self.old_leases_end_at = self._clock.monotonic() + LEASE_LAPSED_S
         for battle in await table.load_open(self._store):
             self.held[battle.info.id] = self.tracked[battle.info.id] = battle
             if battle.orders.recorded:  # No clock here can prove that it ended earlier.

@@ -87,9 +87,9 @@ class TrackedBattle:
 
     def confirm(self) -> None:
         """Complete the confirmations whose orders are stored by whoever may serve the battle."""
-        revision: float = self.state.revision
+        revision = math.inf if self.lost else self.state.revision
         if self.lost or self.orders.closed:
-            revision = min(self.stored_revision, revision if self.in_reach else math.inf)
+            revision = min(revision, self.stored_revision)
         for wanted, confirmation in self.unconfirmed:
             if wanted <= revision:
                 complete(confirmation)

@@ -63,8 +63,8 @@ class BattleContext:
     listener: Listener = field(default_factory=Listener)
     scheduler: Scheduler = field(default_factory=Scheduler)
     view_makers: ViewMakers = field(default_factory=ViewMakers)
-    rooms_held_from: float = math.inf
-    """From this moment of the monotonic clock, rooms' streams wait: a stop may have been missed."""
+    lease_ends_at: float = math.inf
+    """From this moment of the monotonic clock, a stop may have been missed."""
     site_url: str | None = None
     """On a worker, the lobby's public URL: links must outlive the worker's address."""
 
@@ -109,14 +109,10 @@ class Battle:
         return self.public.live and not self.hidden and not self.revealed.is_set()
 
     @property
-    def has_lease(self) -> bool:
-        """Whether a stop that the lobby has ordered would have come by now."""
-        return self.has_orders and self._context.clock.monotonic() < self._context.rooms_held_from
-
-    @property
-    def may_be_stopped(self) -> bool:
-        """A stop may not have come yet. A host's own stream plays on, but its replay waits."""
-        return self.stream_is_held() or (self.revealed.is_set() and not self.has_lease)
+    def may_be_given_up(self) -> bool:
+        """The lobby has been out of reach for so long that it may confirm a stop by itself."""
+        grace_s = 0 if self.revealed.is_set() else self._context.settings.host_grace_s
+        return self._context.clock.monotonic() >= self._context.lease_ends_at + grace_s
 
     @property
     def is_watched(self) -> bool:
@@ -170,8 +166,7 @@ class Battle:
         """Tell them, here and at every mirror, to connect again: the replay has moved or gone."""
         for public in self.public_sides:
             public.broadcast.update(moved=True)
-            for follower in {*public.broadcast.followers, *public.broadcast.widest.followers}:
-                follower.lost()
+            public.drop_spectators()
 
     def _changed(self) -> None:
         self._context.listener.changed(self)
@@ -296,7 +291,10 @@ class Battle:
         self.reveal_if_due()
 
     def stream_is_held(self) -> bool:
-        return self.awaits_lobby or (self.is_rooms and not self.has_lease)
+        """A stop may not have come yet. A host's own stream plays on through a short outage."""
+        has_lapsed = self._context.clock.monotonic() >= self._context.lease_ends_at
+        is_cut_off = has_lapsed and (self.is_rooms or self.may_be_given_up)
+        return self.awaits_lobby or not self.has_orders or is_cut_off
 
     def stream_ended(self) -> None:
         self.public.close()

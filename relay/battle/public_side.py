@@ -89,6 +89,10 @@ class PublicSide:
             self.broadcast.set_marks(made.marks(len(made)))
         self.broadcast.update(preparing=made is None)
 
+    def drop_spectators(self) -> None:
+        for follower in {*self.broadcast.followers, *self.broadcast.widest.followers}:
+            follower.lost()
+
     def count(self) -> None:
         self.broadcast.update(watching=self.seats.watching)
         self._counted()

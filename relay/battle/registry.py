@@ -99,9 +99,9 @@ class BattleRegistry:
                 return battle
         return None
 
-    def allow_room_streams_until(self, moment: float) -> None:
-        """Let rooms' streams run until this moment of the monotonic clock, and no longer."""
-        self.context.rooms_held_from = moment
+    def set_lease(self, moment: float) -> None:
+        """Let streams run until this moment of the monotonic clock."""
+        self.context.lease_ends_at = moment
         for stream in tuple(self.context.budget.streams):
             if stream.was_held and stream in self.context.budget.streams:
                 stream.release()
@@ -196,7 +196,7 @@ class BattleRegistry:
         """Requests may be on their way. Without a lease, the replay may have been closed."""
         for _ in range(_LINGER_S):
             await asyncio.sleep(1)
-            if self.draining or not (battle.is_watched and battle.has_lease):
+            if self.draining or battle.stream_is_held() or not battle.is_watched:
                 return
 
     async def _load(self, id_: str) -> None:

@@ -76,7 +76,7 @@ class WatchAccess:
             if not (battle.revealed.is_set() and battle.public.live):
                 await battle.log.stored(5, durably=False)
                 return battle.players_replay(battle.result)
-        if battle and battle.may_be_stopped:
+        if battle and battle.stream_is_held():
             raise Refusal("try_again", "This battle's server is waiting for the lobby: try again.")
         if battle is None or battle.hidden:
             raise unknown_battle()

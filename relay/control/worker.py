@@ -42,7 +42,7 @@ class Worker(Listener):
         battles.context.listener = self
 
     def connected(self) -> None:
-        """Report everything. Rooms' streams wait for new orders, since some may have been lost."""
+        """Report everything. Streams wait for new orders, since some may have been lost."""
         self._introduced.clear()
         for battle in self._battles.active.values():
             battle.has_orders = False

@@ -86,7 +86,7 @@ async def test_after_a_restart_the_stream_says_that_it_waits(clients, server, ho
 
 
 async def test_a_slow_start_takes_nothing_from_a_hosts_grace(clients, serve, clock):
-    server = await serve(host_grace_s=5)
+    server = await serve(host_grace_s=5, delays_s=[1])
     host = await clients.host(server)
     resumed, abandoned = await host.open(1), await host.open(1)
     await server.stop()
@@ -113,12 +113,12 @@ async def test_a_rooms_stream_waits_while_a_stop_may_have_been_missed(clients, s
     host, battles = await clients.host(server, capacity=1), server.battle_server.battles
     battle = await start_room(heard, host)
     spectator = await clients.spectator(server, battle)
-    battles.allow_room_streams_until(0)
+    battles.set_lease(0)
     await host.frame(battle, 0)
     await host.end(battle)
     await spectator.next("count", host_away=True)
     assert spectator.times == spectator.all("ended") == []
-    battles.allow_room_streams_until(math.inf)
+    battles.set_lease(math.inf)
     await spectator.next("ended", winner="blue")
     assert spectator.times == [0]
 

@@ -52,7 +52,7 @@ class Process:
     def __init__(self, site, name, folder, clock):
         self.site, self.name, self.folder, self.clock = site, name, folder, clock
         url = f"http://{name}"
-        own = {"data": folder, "public_url": url, "origin_url": url}
+        own = {"data": folder, "public_url": url, "origin_url": url, "redis": "redis://network"}
         self.settings = _settings().model_copy(update=own)
         self.battles = BattleRegistry(self.settings, clock, is_worker=name != "lobby")
         self.hosts = Hosts(self.battles, self.settings)

@@ -173,17 +173,12 @@ class Site:
             self.host.delay(battle, delay_s)
 
     def once_it_holds(self, battle, confirmation, holds):
-        """In a room's battle an order holds after a lease, whatever is lost.
-
-        Any order holds once it is confirmed, except on a worker that the lobby has given up.
-        """
+        """Any order holds once it is confirmed. In a room's battle it holds after a lease too."""
         lobby = self.lobby
         held = lobby.orders.held.get(battle)
 
         def confirmed(_):
-            is_on_a_worker = any(battle in worker.battles.active for worker in self.workers)
-            is_given_up = (is_on_a_worker or self.down) and not (held and held.in_reach)
-            if lobby.is_up and not confirmation.result() and not is_given_up:
+            if lobby.is_up and not confirmation.result():
                 holds()
 
         confirmation.add_done_callback(confirmed)

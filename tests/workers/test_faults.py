@@ -2,6 +2,8 @@
 
 import asyncio
 
+import pytest
+
 from relay.cluster.worker.link_messages import LEASE_S
 from tests.relay.clients import eventually, now, unit
 from tests.workers.cluster import ARMIES, LATE, SOON, room_where, until
@@ -32,6 +34,32 @@ async def test_a_stop_that_a_cut_off_worker_missed_still_holds(cluster):
         sending.cancel()
     assert spectator.all("line")[-1]["came_at"] < cut_at + LEASE_S + 0.5
     await room_where(ann, lambda room: not room["battle"]["paused"])
+
+
+@pytest.mark.parametrize("has_ended", [False, True])
+async def test_a_cut_off_worker_shows_nothing_after_a_confirmed_stop(open_cluster, has_ended):
+    cluster = await open_cluster(host_grace_s=1)
+    worker = cluster.workers[0]
+    host = await cluster.clients.host(worker)
+    battle = await host.open(SOON)
+    spectator = await cluster.clients.spectator(worker, battle)
+    await host.frame(battle, 0, set=ARMIES)
+    await spectator.next("line")
+    if has_ended:
+        await host.end(battle)
+        await eventually(worker.battle_server.battles.active[battle].closed.is_set)
+    at_lobby = await cluster.clients.host(cluster.lobby)
+    worker.proxy.cut(for_now=True)
+
+    async def is_confirmed():
+        await at_lobby.send("stop_live", battle=battle)
+        return (await at_lobby.next("live_stopped", "error"))["type"] == "live_stopped"
+
+    async with cluster.hurrying():
+        await until(is_confirmed)
+    assert spectator.socket.close_code == 4001
+    latecomer = await cluster.clients.spectator(worker, battle)
+    assert (await latecomer.next("hello", "stopped", "error"))["type"] != "hello"
 
 
 async def test_a_longer_delay_holds_though_it_comes_after_the_end(open_cluster):

@@ -10,6 +10,8 @@ from relay.control import messages
 from relay.load import Load
 
 LEASE_S = 5
+LEASE_LAPSED_S = LEASE_S + 1
+"""A worker that has been silent for this long has also noticed that its lease is over."""
 
 
 @dataclass(frozen=True, slots=True)

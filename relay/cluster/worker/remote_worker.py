@@ -45,7 +45,7 @@ class RemoteWorker(Worker):
         """Each battle's unanswered ping, and when it came."""
         if last_known := shared_settings.load(settings):
             self._apply(last_known)
-        battles.allow_room_streams_until(0)
+        battles.set_lease(0)
 
     def connected(self) -> None:
         self.players.at_lobby.clear()
@@ -54,7 +54,7 @@ class RemoteWorker(Worker):
     def receive(self, message: Message) -> None:
         match message:
             case Lease():
-                self._battles.allow_room_streams_until(message.status_sent_at + LEASE_S)
+                self._battles.set_lease(message.status_sent_at + LEASE_S)
             case Configure():
                 self._apply(message)
                 self._tasks.start(asyncio.to_thread(shared_settings.save, message, self._settings))
