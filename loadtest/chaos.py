@@ -51,7 +51,9 @@ async def chaos(
 @click.option("--spectators", type=options.POSITIVE, default=100, help="Spectators at once.")
 @options.commit_option
 @click.option(
-    "--logs", type=click.Path(file_okay=False, path_type=Path), help="Keep the logs here."
+    "--logs",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Keep the logs and the database here.",
 )
 @json_option
 def command(

@@ -4,6 +4,7 @@ import asyncio
 import random
 import shutil
 import sys
+from pathlib import Path
 
 from redis.asyncio import Redis
 
@@ -37,37 +38,36 @@ async def _replace(worker: Server) -> str:
 
 
 async def restore_worker(context: ScenarioContext) -> str:
-    await _back_up(worker := random.choice(context.cluster.workers))
+    worker = random.choice(context.cluster.workers)
+    await _run(worker, "backup", backup := worker.data.with_name("backup"))
     await asyncio.sleep(age_s := random.uniform(1, 8))
     worker.kill()
-    await _restore(worker)
+    shutil.rmtree(worker.data)
+    backup.rename(worker.data)
+    await worker.start()
     return f"{worker.name}, from {age_s:.1f} s before"
 
 
 async def restore_lobby(context: ScenarioContext) -> str:
     """The backup is of its last moment, since an older one lacks acknowledged writes by design."""
-    context.server.kill()
-    await _back_up(context.server)
-    await _restore(context.server)
-    return context.server.name
+    (lobby := context.server).kill()
+    await _run(lobby, "backup", backup := lobby.data.with_name("backup"))
+    await _run(lobby, "restore", backup)
+    for folder in (backup, lobby.data / "replaced"):
+        shutil.rmtree(folder)
+    await lobby.start()
+    return lobby.name
 
 
-async def _back_up(server: Server) -> None:
-    arguments = ("backup", "--data", server.data, server.data.with_name("backup"))
-    backup = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-m", "tiltyard_cli", *arguments),
+async def _run(server: Server, command: str, backup: Path) -> None:
+    process = await asyncio.create_subprocess_exec(
+        *(sys.executable, "-m", "tiltyard_cli", command, "--data", server.data, backup),
         cwd=server.data.parent,
         env=server.env,
         stdout=asyncio.subprocess.DEVNULL,
     )
-    if await backup.wait():
-        raise RigError(f"{server.name} could not be backed up.")
-
-
-async def _restore(server: Server) -> None:
-    shutil.rmtree(server.data)
-    server.data.with_name("backup").rename(server.data)
-    await server.start()
+    if await process.wait():
+        raise RigError(f"`tiltyard {command}` failed for {server.name}.")
 
 
 async def fill_redis(context: ScenarioContext) -> str:

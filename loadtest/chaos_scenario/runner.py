@@ -8,6 +8,7 @@ import shutil
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable
 from pathlib import Path
+from typing import Any
 
 import orjson
 
@@ -56,7 +57,7 @@ _INJECTED_ERRORS = ("File too large", "disk I/O error", "database is locked")
 async def run_scenario(
     spectators: int, workers: int = 0, code: Path | None = None, logs: Path | None = None
 ) -> AsyncIterator[ScenarioContext]:
-    """On leaving, the cups finish and are checked, and the logs are copied to ``logs``."""
+    """On leaving, the cups finish and are checked, and logs and database are copied to ``logs``."""
     logging.getLogger("tiltyard").setLevel(logging.ERROR)  # Lost connections are expected.
     async with contextlib.AsyncExitStack() as stack:
         cluster = await stack.enter_async_context(
@@ -71,6 +72,7 @@ async def run_scenario(
         if logs:
             for file in (journal, *(process.log for process in (*cluster.servers, *hosts))):
                 stack.callback(shutil.copy, file, logs)
+            stack.callback(_copy_database, cluster.lobby, logs)
         async with asyncio.TaskGroup() as tasks:
             context = ScenarioContext(cluster, proxy, hosts, tasks)
             async with _clients(context, spectators):
@@ -81,6 +83,11 @@ async def run_scenario(
             for trace in server.exceptions():
                 if not any(error in trace for error in _INJECTED_ERRORS):
                     checks.fault("wrong", f"{server.name} logged {trace}")
+
+
+def _copy_database(lobby: Server, folder: Path) -> None:
+    for file in lobby.data.glob("*.db*"):
+        shutil.copy(file, folder)
 
 
 def figures(context: ScenarioContext) -> Figures:
@@ -112,10 +119,22 @@ async def _clients(context: ScenarioContext, spectators: int) -> AsyncIterator[N
         progress("Letting the cups finish.")
         context.closing = True
         _, unfinished = await asyncio.wait(finishing, timeout=FINISH_TIMEOUT_S)
-        for _ in unfinished:
-            context.checks.fault("stuck", f"a cup or battle took over {FINISH_TIMEOUT_S} s to end")
+        for task in unfinished:
+            where = _waiting_in(task.get_coro())
+            context.checks.fault("stuck", f"after {FINISH_TIMEOUT_S} s, still in {where}")
         for task in (*unfinished, *endless):
             task.cancel()
+
+
+def _waiting_in(coroutine: Any) -> str:
+    """The calls that it is in, with the cup or battle that each is about."""
+    calls = []
+    while frame := getattr(coroutine, "cr_frame", None):
+        names = frame.f_locals
+        about = names.get("path") or getattr(names.get("battle"), "id", None) or names.get("room")
+        calls.append(f"{frame.f_code.co_name}:{frame.f_lineno}" + (f" ({about})" if about else ""))
+        coroutine = coroutine.cr_await
+    return " > ".join(calls)
 
 
 async def _repeat(context: ScenarioContext, activity: Callable[[], Awaitable[None]]) -> None:
