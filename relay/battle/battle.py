@@ -11,6 +11,7 @@ from pydantic import BaseModel, TypeAdapter
 
 from delay_buffer import Line
 from delay_buffer.steps import Steps
+from relay.battle.broadcast import StopReason
 from relay.battle.frame_intake import FrameIntake
 from relay.battle.gate_timer import RingBudget
 from relay.battle.late_views import ViewMakers
@@ -271,10 +272,10 @@ class Battle:
         if not await self.log.stored(DISK_TIMEOUT_S):
             raise _not_stored("delay")
 
-    def stop_live(self) -> None:
+    def stop_live(self, reason: StopReason | None = None) -> None:
         if not self.public.broadcast.status.stopped:
             self.log.mark_stopped()
-            self.public.stop()
+            self.public.stop(reason)
             if self.intake:
                 self.intake.record_only()
             self.reveal_if_due()
@@ -305,11 +306,7 @@ class Battle:
         if self.host:
             refusal = self._context.budget.refusal("This stream is stopped; the battle goes on.")
             self.host.send(refusal.as_message(battle=self.info.id))
-        self.log.mark_stopped()
-        self.public.stop("ring_full")
-        if self.intake:
-            self.intake.record_only()
-        self.reveal_if_due()
+        self.stop_live("ring_full")
 
     def _make_room_in_ring(self) -> None:
         """Players never wait for memory, and neither does a battle for a larger one."""
