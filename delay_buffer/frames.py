@@ -152,11 +152,11 @@ def _any_patch(given: Any, known: Known, named: Container[Id]) -> tuple[Id, Fiel
         id_ = patch["id"] = _spelling(id_, known, named, "set")
         if "seen" not in patch and id_ not in known and id_ not in named:
             raise FrameError(f"set: entity {id_!r} is new, so it must carry seen")
-    if "seen" in patch:
-        patch["seen"] = _mask(patch["seen"], f"set: seen of entity {id_!r}")
+    if type(seen := patch.get("seen", 0)) is not int or not 0 <= seen <= 3:
+        patch["seen"] = _mask(seen, f"set: seen of entity {id_!r}")
     if type(patch.get("x")) not in _NUMBERS_OR_NULL or type(patch.get("y")) not in _NUMBERS_OR_NULL:
         raise FrameError(f"set: x and y of entity {id_!r} must be numbers")
-    if "private" in patch:
+    if "private" in patch and type(patch["private"]) is not dict:
         patch["private"] = _object(patch["private"], f"set: entity {id_!r}: private")
     return id_, patch
 

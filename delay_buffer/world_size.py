@@ -13,7 +13,10 @@ _PLACE_BYTES = 20
 
 
 def entity_bytes(fields: Fields) -> int:
-    return _PLACE_BYTES + _bytes(fields | {"x": None, "y": None})
+    counted = fields.copy()
+    counted.pop("x", None)
+    counted.pop("y", None)
+    return _PLACE_BYTES + _bytes(counted)
 
 
 def patch_growth(patch: Fields, entity: Entity | None) -> int:
@@ -42,8 +45,9 @@ def state_growth(patches: Fields, state: dict[str, Fields]) -> int:
 
 
 def _bytes(fields: Fields) -> int:
-    kept = {name: value for name, value in fields.items() if value is not None}
-    return len(orjson.dumps(kept)) - 1 if kept else 0
+    if None in fields.values():
+        fields = {name: value for name, value in fields.items() if value is not None}
+    return len(orjson.dumps(fields)) - 1 if fields else 0
 
 
 def _field_bytes(name: str, value: object) -> int:

@@ -190,7 +190,8 @@ class Director:
     def _survey(self, t: float) -> list[Shot]:
         """Between fights, follow the largest force; and at any time, leave empty ground."""
         camera, forces = self._camera, self._forces
-        leave_at = self._last_hit_on_screen_t() + LINGER_ON_EMPTY_MS
+        since = t - LEAD_MS - LINGER_ON_EMPTY_MS  # an earlier hit can hold no shot back
+        leave_at = self._last_hit_on_screen_t(since) + LINGER_ON_EMPTY_MS
         frame_gap_ms = min(t - self._previous_t, LEAD_MS)
         if t + frame_gap_ms <= leave_at + LEAD_MS:
             self._survey_at = leave_at + LEAD_MS - frame_gap_ms
@@ -216,9 +217,11 @@ class Director:
         self._survey_at = t + max(SHOT_GAP_MS, SURVEY_MS_AN_ENTITY * len(entities))
         return camera.leave_empty_ground(nearest, best, leave_at, t, until)
 
-    def _last_hit_on_screen_t(self) -> float:
+    def _last_hit_on_screen_t(self, since: float) -> float:
         if place := self._camera.place:
             for t, x, y, _ in reversed(self._hits):
+                if t < since:
+                    break
                 if self._camera.screen.apart(place, (x, y)) <= 1:
                     return t
         return -inf
