@@ -75,7 +75,8 @@ def main(
         if exit_with_stdin:
             _cancel_when_stdin_closes()
         async with host:
-            stopping = _drain_on_sigterm(host)
+            loop = asyncio.get_running_loop()
+            signal.signal(signal.SIGTERM, lambda *_: loop.call_soon_threadsafe(host.drain))
             for battle in lost:
                 running.remove(battle)
             if delay_s is not None and delay_s not in host.delays_s:
@@ -83,9 +84,7 @@ def main(
             if duel:
                 await exhibit(host, running, duel, delay_s)
             else:
-                shows = (
-                    keep_exhibiting(host, running, delay_s, stopping) for _ in range(exhibitions)
-                )
+                shows = (keep_exhibiting(host, running, delay_s) for _ in range(exhibitions))
                 await asyncio.gather(host.serve(partial(play_for_room, running)), *shows)
 
     try:
@@ -93,18 +92,6 @@ def main(
             asyncio.run(serve())
     except TiltyardError as error:
         raise click.ClickException(str(error)) from None
-
-
-def _drain_on_sigterm(host: Host) -> asyncio.Event:
-    """Battles under way are played out. The event says that no more should be opened."""
-    loop, stopping = asyncio.get_running_loop(), asyncio.Event()
-
-    def drain() -> None:
-        stopping.set()
-        host.drain()
-
-    signal.signal(signal.SIGTERM, lambda *_: loop.call_soon_threadsafe(drain))
-    return stopping
 
 
 def _cancel_when_stdin_closes() -> None:

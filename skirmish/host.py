@@ -51,11 +51,11 @@ async def exhibit(
 
 
 async def keep_exhibiting(
-    host: tiltyard.Host, running: RunningBattles, delay_s: float | None, stopping: asyncio.Event
+    host: tiltyard.Host, running: RunningBattles, delay_s: float | None
 ) -> None:
     """Open one bot battle after another, carrying each one's spectators on to the next."""
     previous = None
-    while not stopping.is_set():
+    while not host.draining:
         blue, red = (
             PlayerInfo(id=f"skirmish-{side}", name=bot, bot=bot)
             for side, bot in zip(SIDES, choice(_PAIRINGS), strict=True)

@@ -52,6 +52,7 @@ class Host:
 
     Attributes:
         delays_s: The delays that the server offers.
+        draining: True from the call of `drain` until the host is closed.
         drained: True once `drain` has been called and the last battle has ended.
     """
 
@@ -85,7 +86,7 @@ class Host:
             {"key": key, "game": game, "pool": pool, "capacity": capacity, "manifest": manifest}
         )
         self.drained = False
-        self._draining = False
+        self.draining = False
         self._may_get_battles = False
         self._warnings: set[str] = set()
         self._senders: dict[str, BattleSender] = {}
@@ -186,13 +187,13 @@ class Host:
 
         Call it on SIGTERM, so that an update loses no battle.
         """
-        self._draining = True
+        self.draining = True
         if self._may_get_battles:
             self._connection.send(messages.Drain().model_dump())
         self._check_drained()
 
     def _check_drained(self) -> None:
-        if self._draining and not self._may_get_battles and not self._senders:
+        if self.draining and not self._may_get_battles and not self._senders:
             self.drained = True
             self._starts.close()
 
@@ -203,7 +204,7 @@ class Host:
         # A default spelled out in the manifest would override the server's own setting.
         stated = self._hello.model_dump(mode="json", exclude_unset=True)
         hello = {"type": "hello", "protocol": self._hello.protocol, "heartbeat": True, **stated}
-        if self._draining:
+        if self.draining:
             hello["capacity"] = 0
         if self._addresses.is_trying_configured:
             hello |= {"redirects": True, "battles": [*self._senders, *self._lost_battles]}
@@ -246,7 +247,7 @@ class Host:
         self._addresses.welcomed()
         self._connection.accepted()
         self._may_get_battles = True
-        if self._draining:  # The hello may be older than the call.
+        if self.draining:  # The hello may be older than the call.
             self.drain()
         for sender in self._senders.values():
             sender.reconnected()
@@ -291,7 +292,7 @@ class Host:
 
     def _closed(self, failure: TiltyardError | None) -> None:
         cause = failure or BattleOver("its host has been closed")
-        self._draining = False
+        self.draining = False
         self._starts.close(failure)
         for sender in list(self._senders.values()):
             sender.finish(cause)

@@ -142,6 +142,7 @@ class Host(_Client[tiltyard.Host]):
 
     connected: bool
     delays_s: list[float]
+    draining: bool
     drained: bool
 
     open = _opening(tiltyard.Host.open)
