@@ -6,7 +6,7 @@ import aiohttp_jinja2
 from aiohttp import web
 
 from lobby import menu
-from lobby.cups import api_routes, organiser_routes, page_routes
+from lobby.cups import api_routes, entrant_list_routes, organiser_routes, page_routes
 from lobby.identity import pages as account_pages
 from lobby.identity import routes as identity_routes
 from lobby.identity.credentials import Identity
@@ -33,6 +33,7 @@ _ROUTES = [
     *leaderboard_routes.routes,
     *api_routes.routes,
     *organiser_routes.routes,
+    *entrant_list_routes.routes,
     *page_routes.routes,
     *staff_routes.routes,
     *staff_pages.routes,

@@ -58,12 +58,7 @@ async def open_lobby(
         await identity.load()
         providers = Providers(settings, store, clock)
         games = await Games.load(store, settings.default_game, settings.default_pool)
-        accounts = Accounts(
-            store,
-            settings,
-            clock,
-            lambda: (b for g in games.names() for b in games.manifest(g).bots),
-        )
+        accounts = Accounts(store, settings, clock, games.bot_names)
         maps = Maps(store, games, settings, clock)
         outbox = Outbox(settings, clock)
         tasks = await stack.enter_async_context(Tasks())

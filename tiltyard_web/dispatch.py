@@ -9,7 +9,7 @@ from aiohttp import hdrs, web
 from pydantic import BaseModel
 
 from tiltyard_web.base_path import to_sign_in
-from tiltyard_web.callers import SETTINGS, public_address
+from tiltyard_web.callers import public_address
 from tiltyard_web.clock import CLOCK
 from tiltyard_web.inputs import read_body, read_query
 from tiltyard_web.keys import request_key
@@ -87,8 +87,7 @@ class _Endpoint:
                 self._handler = getattr(service, route.handler.__name__)
         self._limiter = None
         if limit := route.limit:
-            count = limit.calls(app[SETTINGS]) if callable(limit.calls) else limit.calls
-            self._limiter = Limiter(app[CLOCK], count / limit.window_s, burst=count)
+            self._limiter = Limiter(app[CLOCK], limit.calls / limit.window_s, burst=limit.calls)
 
     async def serve(self, request: web.Request) -> web.StreamResponse:
         _require_utf8(request)

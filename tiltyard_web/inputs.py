@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import ErrorDetails, from_json, to_json
 
 from tiltyard_web.json_input import JsonReader
@@ -18,6 +18,10 @@ _M = TypeVar("_M", bound=BaseModel)
 
 MAX_BODY_BYTES = 64 * 1024
 _BODY_TIMEOUT_S = 30
+
+
+class PageQuery(BaseModel):
+    page: int = Field(1, ge=1, le=100_000)
 
 
 async def read_body(request: web.Request, model: type[_M]) -> _M:

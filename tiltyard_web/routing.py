@@ -45,8 +45,7 @@ class Role(Enum):
 class Limit(NamedTuple):
     """How often one player, or else one public address, may call a route."""
 
-    calls: int | Callable[[Any], int]
-    """A number, or a function that reads it from the settings."""
+    calls: int
     window_s: float
 
 

@@ -33,6 +33,7 @@ from lobby.store import Store, new_id
 from tiltyard.messages import GameName
 from tiltyard_web.callers import public_url
 from tiltyard_web.clock import CLOCK
+from tiltyard_web.inputs import PageQuery
 from tiltyard_web.keys import Key
 from tiltyard_web.routing import JSON, Role, Routes
 
@@ -42,10 +43,6 @@ CUP = "/api/cups/{cup_id}"
 MATCH = CUP + "/matches/{match_id}"
 
 _GZIP_FROM_BYTES = 32 * 1024
-
-
-class PageQuery(BaseModel):
-    page: int = Field(1, ge=1, le=100_000)
 
 
 class CupQuery(PageQuery):

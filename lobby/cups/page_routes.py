@@ -10,8 +10,7 @@ from aiohttp import web
 
 from cups.entries import invited_seat
 from cups.errors import RuleError
-from lobby.cups import entrant_list_routes
-from lobby.cups.api_routes import PageQuery, id_of
+from lobby.cups.api_routes import id_of
 from lobby.cups.page_cache import CachedPage
 from lobby.cups.page_form import FORM_CONTEXT, all_fields, shape_fields
 from lobby.cups.queries import CupQueries
@@ -27,12 +26,12 @@ from tiltyard.messages import GameName, Word
 from tiltyard_web.application import allow_embedding
 from tiltyard_web.callers import public_url
 from tiltyard_web.clock import CLOCK
+from tiltyard_web.inputs import PageQuery
 from tiltyard_web.previews import PreviewPicture, send_picture
 from tiltyard_web.refusal import Refusal
 from tiltyard_web.routing import Arguments, Page, Role, Routes
 
 routes = Routes("Cups")
-routes += entrant_list_routes.routes
 
 _LISTS: tuple[Literal["open", "running", "finished"], ...] = ("open", "running", "finished")
 

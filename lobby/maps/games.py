@@ -52,6 +52,9 @@ class Games:
         """Return every game's name, the default first."""
         return [self.default, *sorted(self._games.keys() - {self.default})]
 
+    def bot_names(self) -> list[str]:
+        return [bot for game in self._games.values() for bot in game.manifest.bots]
+
     def on_menu(self) -> list[str]:
         """Return the games that a host has offered rooms for, the default first."""
         return [game for game in self.on_pages() if self._games[game].offers_rooms]

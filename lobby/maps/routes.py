@@ -8,6 +8,7 @@ from lobby.maps.catalogue import Maps, PublishedMap, Seed
 from lobby.maps.games import Games
 from lobby.name_validation import Name
 from tiltyard.messages import GameName, Manifest
+from tiltyard_web.inputs import PageQuery
 from tiltyard_web.routing import Page, Role, Routes
 
 routes = Routes("Games and maps")
@@ -24,9 +25,8 @@ class GameList(BaseModel):
     games: list[Game] = Field(description="The server's default game comes first.")
 
 
-class MapQuery(BaseModel):
+class MapQuery(PageQuery):
     game: GameName | None = Field(None, description="Left out, the server's default.")
-    page: int = Field(1, ge=1, le=100_000)
 
 
 class MapPageQuery(MapQuery):

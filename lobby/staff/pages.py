@@ -9,9 +9,10 @@ from lobby.name_validation import folded
 from lobby.staff.complaints import cup_and_organiser, open_complaints
 from lobby.staff.log import read_log
 from lobby.staff.people import require_player, search_players
-from lobby.staff.routes import ComplaintQuery, LogQuery, SearchQuery
+from lobby.staff.routes import LogQuery, SearchQuery
 from lobby.store import Store
 from tiltyard.messages import Word
+from tiltyard_web.inputs import PageQuery
 from tiltyard_web.routing import Page, Role, Routes
 
 routes = Routes("Staff")
@@ -19,7 +20,7 @@ routes = Routes("Staff")
 _BAN_DAYS = {"A day": 1, "A week": 7, "A month": 30}
 
 
-class StaffQuery(ComplaintQuery, LogQuery, SearchQuery):
+class StaffQuery(PageQuery, LogQuery, SearchQuery):
     pass
 
 

@@ -7,6 +7,7 @@ from pydantic import AwareDatetime, BaseModel, Field, StringConstraints
 from lobby.battles.replays import Replays
 from lobby.identity.credentials import Identity
 from lobby.identity.players import Player
+from lobby.identity.routes import NewName
 from lobby.maps.games import Games
 from lobby.name_validation import Name
 from lobby.rooms.seasons import Season
@@ -17,6 +18,7 @@ from lobby.staff.people import Person, people, search_players
 from lobby.staff.powers import Powers, Reason
 from lobby.store import Store
 from tiltyard.messages import GameName
+from tiltyard_web.inputs import PageQuery
 from tiltyard_web.routing import Role, Routes
 
 routes = Routes("Staff")
@@ -28,10 +30,6 @@ _PLAYER = "/api/staff/players/{player_id:.+}"  # By default, an id could hold no
 
 class Sent(BaseModel):
     id: str
-
-
-class ComplaintQuery(BaseModel):
-    page: int = Field(1, ge=1, le=100_000)
 
 
 class LogQuery(BaseModel):
@@ -51,10 +49,6 @@ class Ban(BaseModel):
     until: AwareDatetime | None = Field(None, description="Left out, the ban is for good.")
 
 
-class NewName(BaseModel):
-    name: Name
-
-
 class Voided(BaseModel):
     games: int = Field(description="A game that is still secret is voided too, and not counted.")
 
@@ -71,7 +65,7 @@ async def complain(body: NewComplaint, player: Player, store: Store) -> Sent:
 
 
 @routes.get("/api/staff/complaints", Role.STAFF)
-async def list_complaints(query: ComplaintQuery, store: Store) -> ComplaintPage:
+async def list_complaints(query: PageQuery, store: Store) -> ComplaintPage:
     """List the open complaints."""
     return await open_complaints(store, query.page)
 
