@@ -6,15 +6,16 @@ import time
 import click
 
 from loadtest.rig import options
-from loadtest.rig.cluster import run_cluster
+from loadtest.rig.cluster import Cluster, run_cluster
 from loadtest.rig.hosts import sleep_until
-from loadtest.rig.process import gc_disabled, own_core, raise_file_limit
+from loadtest.rig.process import RigError, gc_disabled, own_core, raise_file_limit
 from loadtest.rig.report import Figures, json_option, nonzero, progress, report, run
 from loadtest.rig.room_traffic import TRAFFIC_FAULTS, RoomTraffic, create_room, rooms_in_battle
 from loadtest.rig.standard_load import FRAME_S, Load
 
 DELAY_S = 1
 WARM_UP_S = 3
+HANDOVER_TIMEOUT_S = 60
 
 
 async def play_rooms(battles: int, workers: int, seconds: int, *, direct: bool) -> Figures:
@@ -44,17 +45,31 @@ async def play_rooms(battles: int, workers: int, seconds: int, *, direct: bool) 
                 await sleep_until(started_at + WARM_UP_S)
                 since, before_s = time.monotonic(), [it.cpu_s() for it in processes]
                 await playing
-                took_s = time.monotonic() - since
+                took_s, lobby_in_play_s = time.monotonic() - since, lobby.cpu_s() - before_s[0]
+                delivered = await traffic.final_figures()
+                await traffic.end_battles()
+                await _until_logs_are_at_lobby(cluster, battles)
                 cores = [
                     (it.cpu_s() - s) / took_s for it, s in zip(processes, before_s, strict=True)
                 ]
             return {
                 "lobby_cores": round(cores[0], 3),
+                "lobby_cores_in_play": round(lobby_in_play_s / took_s, 3),
                 "worker_cores": [round(it, 3) for it in cores[1 : 1 + workers]],
                 "redis_cores": round(cores[-1], 3) if workers else None,
                 "all_cores": round(sum(cores), 3),
-                **await traffic.final_figures(),
+                **delivered,
             }
+
+
+async def _until_logs_are_at_lobby(cluster: Cluster, battles: int) -> None:
+    """A worker removes its copy only once the lobby has stored the log."""
+    wanted = [battles] + [0] * len(cluster.workers)
+    give_up_at = time.monotonic() + HANDOVER_TIMEOUT_S
+    while (found := [len([*it.data.glob("battles/*.log")]) for it in cluster.servers]) != wanted:
+        if time.monotonic() > give_up_at:
+            raise RigError(f"The lobby and its workers have {found} logs, and not {wanted}.")
+        await asyncio.sleep(0.1)
 
 
 async def compare_with_workers(battles: int, workers: int, seconds: int) -> Figures:
@@ -86,6 +101,9 @@ def _ratio(part: float, whole: float, digits: int | None) -> float | None:
 @json_option
 def command(battles: int, workers: int, seconds: int, as_json: bool) -> None:
     """The CPU of rooms' battles in one process, and on workers with and without direct links.
+
+    Each figure is the CPU taken until the battles have ended and the lobby has all their logs, over
+    the seconds played. Only lobby_cores_in_play leaves out results and logs.
 
     battles_to_fill_lobby is how many such battles would take one whole core of the lobby, if its
     cost grew in proportion. Needs redis-server.
