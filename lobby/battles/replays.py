@@ -97,14 +97,14 @@ class Replays:
         was_removed = row and row["worker"] == LOCAL_WORKER and not row["info"]
         if was_removed or written_at < self._oldest_kept():
             return
-        if not self._logs.has_finished(id_):
-            self._require_room(label.size_bytes, is_new=bool(row and row["orders"]))
-            try:
+        try:
+            if not self._logs.has_finished(id_):
+                self._require_room(label.size_bytes, is_new=bool(row and row["orders"]))
                 await self._write(label, pieces, written_at)
-            except OSError as error:
-                raise Refusal("not_stored", f"The log cannot be written: {error}.") from None
-            self._used_bytes += label.size_bytes
-        await self._follow_deletions(id_)
+                self._used_bytes += label.size_bytes
+            await self._follow_deletions(id_)
+        except OSError as error:
+            raise Refusal("not_stored", f"The log cannot be written: {error}.") from None
         async with self._store.write() as tx:
             await table.set_log_here(tx, id_)
 
@@ -121,8 +121,6 @@ class Replays:
             await asyncio.to_thread(rewrite_players, self._logs.path, battle, as_in_result)
         except LogError as error:
             log.error("The log of battle %s arrived unreadable: %s", battle, error)
-        except OSError as error:
-            raise Refusal("not_stored", f"The log cannot be written: {error}.") from None
 
     def _require_room(self, size_bytes: int, *, is_new: bool) -> None:
         """Old replays give way to a new log. One from before an upgrade evicts nothing."""

@@ -1,6 +1,5 @@
 """A worker process: battles with no database, which a lobby controls over Redis."""
 
-import asyncio
 import contextlib
 import logging
 from collections.abc import AsyncIterator
@@ -24,7 +23,7 @@ from relay.player_limits import PlayerLimitSettings
 from tiltyard_web.clock import CLOCK
 from tiltyard_web.dispatch import add_routes
 from tiltyard_web.keys import KEYS
-from tiltyard_web.tasks import Tasks, until_it_works
+from tiltyard_web.tasks import Tasks, until_it_works, wait_at_most
 
 logger = logging.getLogger(__name__)
 
@@ -85,6 +84,6 @@ async def run_worker_on(
         await battles.recover()
         tasks.start_essential(link.run(worker))
         tasks.start_essential(hand_over())
-        with contextlib.suppress(TimeoutError):  # So that the first host hears the lobby's delays.
-            await asyncio.wait_for(link.connected.wait(), _FIRST_SESSION_S if has_lobby else 0)
+        if has_lobby:  # So that the first host hears the lobby's delays.
+            await wait_at_most(link.connected, _FIRST_SESSION_S)
         yield server

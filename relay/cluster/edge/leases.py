@@ -12,7 +12,7 @@ from relay.cluster.edge.mirror import Mirror
 from relay.cluster.edge.peers import Peers
 from tiltyard_web.clock import Clock
 from tiltyard_web.refusal import Refusal
-from tiltyard_web.tasks import Tasks
+from tiltyard_web.tasks import Tasks, wait_at_most
 
 _RENEW_S = 1.5
 _GATHER_S = 0.05
@@ -55,8 +55,7 @@ class Leases:
         renew_at = 0.0
         async with Tasks() as tasks:
             while True:
-                with contextlib.suppress(TimeoutError):
-                    await asyncio.wait_for(self._changed.wait(), renew_at - self._clock.monotonic())
+                await wait_at_most(self._changed, renew_at - self._clock.monotonic())
                 await asyncio.sleep(_GATHER_S)
                 self._changed.clear()
                 if self._clock.monotonic() >= renew_at:

@@ -50,9 +50,7 @@ class LobbyLease:
         been renewed for `LEASE_S` counts as lapsed.
         """
         with contextlib.suppress(RedisError, OSError):
-            if await self._is_renewed():
-                raise StartError(await self._refusal())
-            if not await self._renew():
+            if await self._is_renewed() or not await self._renew():
                 raise StartError(await self._refusal())
 
     async def _is_renewed(self) -> bool:

@@ -5,7 +5,6 @@ import itertools
 import logging
 import secrets
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 
 from relay.cluster.worker.link_messages import LEASE_S, Drained, Reset
@@ -13,7 +12,7 @@ from relay.cluster.worker.remote_worker import RemoteWorker
 from relay.cluster.worker.streams import Batch, Session, Streams, Unreadable, lobby_key, worker_key
 from relay.control import messages
 from tiltyard_web.clock import Clock
-from tiltyard_web.tasks import Tasks
+from tiltyard_web.tasks import Tasks, wait_at_most
 
 logger = logging.getLogger(__name__)
 
@@ -46,9 +45,7 @@ class RedisLink:
         """If this is lost, the lobby lists the worker as out of reach until it gives it up."""
         if self._session and self.connected.is_set():
             self._session.send(Drained())
-            with suppress(TimeoutError):
-                async with asyncio.timeout(_FLUSH_S):
-                    await self._session.flush()
+            await wait_at_most(self._session.written, _FLUSH_S)
 
     async def run(self, worker: RemoteWorker) -> None:
         """Keep a session with the lobby, until cancelled."""

@@ -115,6 +115,8 @@ class Session:
     def __init__(self, streams: Streams, key: str, worker: str, name: str) -> None:
         self.name = name
         self.broken = False
+        self.written = asyncio.Event()
+        """Set while all that was sent is written, or lost with the session."""
         self._streams = streams
         self._key = key
         self._worker = worker
@@ -122,7 +124,6 @@ class Session:
         self._lines: list[bytes] = []
         self._waiting_bytes = 0
         self._wake = asyncio.Event()
-        self._written = asyncio.Event()
 
     def send(self, message: link_messages.Message) -> None:
         """Queue a message. Raises ValueError if it cannot be encoded."""
@@ -131,12 +132,8 @@ class Session:
         self._lines.append(line := link_messages.encode(message))
         self._waiting_bytes += len(line)
         self.broken = self._waiting_bytes > MAX_WAITING_BYTES
-        self._written.clear()
+        self.written.clear()
         self._wake.set()
-
-    async def flush(self) -> None:
-        """Wait until what was sent is written, or lost with the session."""
-        await self._written.wait()
 
     def accept(self, batch: Batch) -> bool:
         """Whether this batch is the session's next. A gap breaks the session."""
@@ -147,7 +144,7 @@ class Session:
 
     def close(self) -> None:
         self.broken = True
-        self._written.set()
+        self.written.set()
         self._wake.set()
 
     async def run(self) -> None:
@@ -161,5 +158,5 @@ class Session:
                 self.close()
             self._sent += 1
             if not self._lines:
-                self._written.set()
+                self.written.set()
             await asyncio.sleep(_BATCH_GAP_S)
