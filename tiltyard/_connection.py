@@ -132,7 +132,8 @@ class Connection:
         try:
             if self.connected:
                 with contextlib.suppress(TimeoutError):
-                    await asyncio.wait_for(self._flushed.wait(), _FLUSH_TIMEOUT_S)
+                    async with asyncio.timeout(_FLUSH_TIMEOUT_S):
+                        await self._flushed.wait()
         finally:
             self._task.cancel()
             await asyncio.wait([self._task])
@@ -218,7 +219,8 @@ class Connection:
         if was_unchecked and self._token != self._accepted_token:
             return self._accepted_token
         try:
-            return await asyncio.wait_for(get_token(token), _TOKEN_S)
+            async with asyncio.timeout(_TOKEN_S):
+                return await get_token(token)
         except (NoToken, TimeoutError) as error:
             cause = str(error) or "the token function gave no answer"
             log.warning("%s; trying the last token", cause)

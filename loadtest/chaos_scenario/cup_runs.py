@@ -102,8 +102,7 @@ def _check_finished(context: ScenarioContext, cup: Cup, players: Sequence[str]) 
 
 async def _entrant(context: ScenarioContext, path: str, player: str) -> None:
     token = context.server.token(player)
-    while True:
-        cup = await context.call("GET", path, token=token)
+    while (cup := await context.call("GET", path, token=token))["state"] == "running":
         for match in cup["matches"]:
             if player in match["players"] and match["state"] == "ready":
                 # The match may be decided, or the server gone, by the time that either is tried.

@@ -42,6 +42,17 @@ def test_a_server_is_named_by_any_of_its_urls(url, expected):
     assert socket_url(url, "/ws/host") == expected
 
 
+@pytest.mark.parametrize("turns", range(1, 5))
+async def test_a_task_that_is_cancelled_while_it_closes_its_host_ends(server, turns):
+    host = await Host(server.url, key=server.host_key).__aenter__()
+    closing = asyncio.create_task(host.__aexit__())
+    for _ in range(turns):
+        await asyncio.sleep(0)
+    closing.cancel()
+    await asyncio.wait([closing])
+    assert closing.cancelled()
+
+
 async def test_each_mistake_in_connecting_is_named(server, monkeypatch):
     monkeypatch.delenv("TILTYARD_HOST_KEY", raising=False)
     with pytest.raises(ValueError, match="TILTYARD_HOST_KEY"):
