@@ -56,16 +56,27 @@ class LateViews:
         self._stored = 0
         self._making: tuple[World, Packer] | None = None
         self._batch: asyncio.Task[str | None] | None = None
+        self._trusts_kept_views = True
 
     async def entry_at(self, t: float, before: int) -> int:
         if self._views is None:
-            with contextlib.suppress(TimeoutError):
+            with contextlib.suppress(TimeoutError, LogError):  # a later part may be at fault
                 async with asyncio.timeout(_HEAD_START_S):
                     await self._made_until(lambda _: False)
         views = await self._made_until(lambda index: index.t > t)
         return await views.entry_at(t, min(before, self._stored))
 
     async def read(self, view: str, seq: int, before: int, max_bytes: float) -> list[Chunk]:
+        """Finished views that cannot be read are made again, since they are only a cache."""
+        views = await self._made_until(lambda _: self._stored > seq)
+        try:
+            return await views.read(view, seq, min(before, self._stored), max_bytes)
+        except LogError as error:
+            if views is self._views:
+                if self._making or not 0 <= seq < min(before, self._stored):
+                    raise
+                logger.warning("A replay is made again: %s", error, extra={"battle": self._info.id})
+                self._views, self._stored, self._trusts_kept_views = None, 0, False
         views = await self._made_until(lambda _: self._stored > seq)
         return await views.read(view, seq, min(before, self._stored), max_bytes)
 
@@ -77,12 +88,11 @@ class LateViews:
         return self._views
 
     async def _next_batch(self) -> str | None:
-        """Returns why it failed. The next reader then begins afresh."""
+        """Returns why it failed. The next reader then tries again."""
         try:
             if self._views and self._making:
-                await self._make_more(self._views, *self._making)
-            else:
-                await self._begin()
+                return await self._make_more(self._views, *self._making)
+            await self._begin()
         except (LogError, FrameError, OSError) as error:
             logger.error("A replay cannot be made: %s", error, extra={"battle": self._info.id})
             if self._views:
@@ -95,7 +105,7 @@ class LateViews:
         return None
 
     async def _begin(self) -> None:
-        if views := await self._log.kept_views():
+        if self._trusts_kept_views and (views := await self._log.kept_views()):
             self._views, self._stored = views, len(views.index)
             self._on_change(views.index)
             return
@@ -111,9 +121,16 @@ class LateViews:
                 if self._making:
                     await self._made_until(lambda _: False)
 
-    async def _make_more(self, views: BattleLog, world: World, packer: Packer) -> None:
+    async def _make_more(self, views: BattleLog, world: World, packer: Packer) -> str | None:
+        """Returns why the log cannot be read further. What is made by then can still be played."""
         total = len(self._log.index)
-        recorded = await self._log.read("all", self._stored, total, _BATCH_BYTES)
+        try:
+            recorded = await self._log.read("all", self._stored, total, _BATCH_BYTES)
+        except LogError as error:
+            logger.error("A replay is cut short: %s", error, extra={"battle": self._info.id})
+            views.close()
+            self._on_change(views.index)
+            return str(error)
         await self._scheduler.run(_repack_all(recorded, world, packer, views))
         is_whole = len(views.index) == total
         if not await views.stored(_DISK_TIMEOUT_S, durably=is_whole) or views.lost:
@@ -123,6 +140,7 @@ class LateViews:
             self._making = None
             self._on_change(views.index)
         self._stored = len(views.index)
+        return None
 
 
 def _repack_all(

@@ -113,6 +113,9 @@ class BattleLog:
                         break
         except OSError as error:
             raise LogError(f"the log cannot be read: {error.strerror}") from error
+        except LogError:
+            if not found:  # the whole chunks before a damaged one are still given
+                raise
         if not found:
             raise LogError(f"chunk {seq} has not reached the disk")
         return found

@@ -3,6 +3,7 @@
 import asyncio
 import copy
 import gzip
+import itertools
 import json
 import random
 import tempfile
@@ -22,6 +23,7 @@ from relay.log import records
 from relay.log.battle_log import BattleLog
 from relay.log.disk import Disk
 from relay.log.files import LogFiles
+from relay.log.index import scan
 from relay.log.rewrite import rewrite_players
 from relay.settings import RelaySettings
 from tests.delay_buffer.strategies import battles
@@ -197,6 +199,41 @@ async def test_what_a_crash_left_of_it_is_made_again(clients, server, host, http
     packed = await (await http.get(url, headers=server.bearer("b"))).read()
     assert len(gzip.decompress(packed).splitlines()) == 1 + 60
     assert (await whole_replay(clients, server, battle))[1] == made
+
+
+def damage_chunk(path, seq):
+    with path.open("rb") as file:
+        offset = scan(file, check_bodies=True)[0].offsets[seq + 1] - 1
+    content = bytearray(path.read_bytes())
+    content[offset] ^= 1
+    path.write_bytes(content)
+
+
+@pytest.mark.parametrize("harm", [lambda path: damage_chunk(path, 3), Path.unlink])
+async def test_kept_views_that_are_damaged_or_deleted_are_made_again(clients, server, host, harm):
+    await skirmish(host, battle := await host.open(None, live=False))
+    before, _ = await whole_replay(clients, server, battle, view="red")
+    harm(server.data / "battles" / f"{battle}.views")
+    after, _ = await whole_replay(clients, server, battle, view="red")
+    assert after.times == before.times
+    assert after.picture.entities == before.picture.entities
+    assert len(after.all("marks")[-1]["marks"]) == 3
+
+
+async def test_a_damaged_log_plays_up_to_the_damage_and_is_not_made_again(clients, server, host):
+    await skirmish(host, battle := await host.open(None, live=False))
+    folder = server.data / "battles"
+    await eventually((folder / f"{battle}.index").exists)
+    damage_chunk(folder / f"{battle}.log", 5)
+    with (folder / f"{battle}.log").open("rb") as file:
+        records.check_preamble(file)
+        last_whole_t = [*itertools.islice(records.chunks(file), 5)][-1].t
+    for is_first in (True, False):
+        spectator = await clients.spectator(server, battle, server.bearer("r"), view="red")
+        await spectator.next("error", code="no_replay")
+        assert spectator.times[-1] == last_whole_t
+        assert spectator.all("marks")[-1]["marks"]
+        assert is_first or not spectator.all("preparing")
 
 
 async def test_a_stopped_battle_goes_on_as_one_that_was_never_live(clients, server, host):

@@ -15,7 +15,7 @@ async def test_the_page_says_that_it_is_being_prepared_and_then_plays_it(
 
     async def slowly(*arguments):
         await may_go_on.wait()
-        await make_more(*arguments)
+        return await make_more(*arguments)
 
     monkeypatch.setattr(LateViews, "_make_more", slowly)
     server = await serve()
