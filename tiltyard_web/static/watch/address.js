@@ -16,8 +16,8 @@ function milliseconds(name) {
 export const asked = {
   view: query.get("view"),
   fromMs: milliseconds("t"),
-  /** The moment that was on screen before a reload, if it was not the live one. */
-  resumeMs: history.state?.t ?? null,
+  /** What `rememberPlayback` was given before a reload. */
+  resume: history.state ?? {},
   untilMs: milliseconds("end"),
   highlights: query.get("highlights") === "1",
   nextGame: query.get("next") !== "0",
@@ -41,13 +41,13 @@ export function rememberView(view, isChosen = false) {
   history.replaceState(history.state, "", withQuery(location.pathname, query));
 }
 
-/** `t` is null while a reload should begin as the address says. */
-export function rememberMoment(t) {
+/** `state.t` is null while a reload should begin as the address says. */
+export function rememberPlayback(state) {
   // Safari allows a page only so many changes of its history.
-  const rounded = t === null ? null : t - (t % 1000);
-  if (rounded === (history.state?.t ?? null) || performance.now() - rememberedAt < 500) return;
+  if (performance.now() - rememberedAt < 500) return;
+  if (JSON.stringify(state) === JSON.stringify(history.state)) return;
   rememberedAt = performance.now();
-  history.replaceState({ t: rounded }, "");
+  history.replaceState(state, "");
 }
 
 export function forgetStartingPoint() {

@@ -31,7 +31,7 @@ function takeViewerId(battle) {
  * status should be shown: while a seat is asked for again, that stays the refused one.
  */
 export async function join(battle, onAttempt) {
-  const options = { view: asked.view, viewer: takeViewerId(battle), fromMs: asked.resumeMs ?? asked.fromMs };
+  const options = { view: asked.view, viewer: takeViewerId(battle), fromMs: asked.resume.t ?? asked.fromMs };
   for (let first = true; ; first = false) {
     const spectator = new Spectator(location.origin + base, battle, options);
     if (first) onAttempt(spectator);

@@ -11,6 +11,7 @@ import { seriesScore } from "./scoreboard.js";
 
 const BUTTONS = ["next", "stay", "highlights", "again", "clip", "resume", "onward"];
 const RECONNECTING = { title: "Reconnecting…", busy: true, small: true };
+const LOADING = { title: "Loading…", busy: true, small: true };
 const PREPARING = { title: "Preparing the replay…", busy: true };
 // A new connection often takes a tenth of a second, too short to read why the picture froze.
 const SHORTEST_NOTE_MS = 1500;
@@ -56,6 +57,7 @@ function refusalMessage(error) {
 function messageFor(spectator, controls, nextInMs, { stopReason, preparing }) {
   const { status, waitMs, delayS, hello } = spectator;
   if (preparing && !["reconnecting", "closed"].includes(status)) return PREPARING;
+  if (controls?.loading && ["playing", "ended"].includes(status)) return LOADING;
   switch (status) {
     case "connecting":
       return { title: "Joining…", busy: true };

@@ -2,7 +2,7 @@
 
 import { Battlefield } from "../battlefield.js";
 import { byId } from "../elements.js";
-import { asked, rememberMoment, rememberView } from "./address.js";
+import { asked, rememberPlayback, rememberView } from "./address.js";
 import { listenForInput } from "./keys-and-buttons.js";
 import { join } from "./join.js";
 import { Marks } from "./marks.js";
@@ -53,8 +53,8 @@ async function build(spectator) {
   field.minimap(byId("minimap"));
   const controls = new PlaybackControls(spectator, field, toast);
   // Only once there is a picture is it known how long the battle is.
-  if (spectator.t !== null) playAskedScenes(controls);
-  else spectator.addEventListener("jump", () => playAskedScenes(controls), { once: true });
+  if (spectator.t !== null) playAsAsked(controls);
+  else spectator.addEventListener("jump", () => playAsAsked(controls), { once: true });
   Object.assign(page, { field, controls });
   parts = {
     textView,
@@ -68,10 +68,11 @@ async function build(spectator) {
   }
 }
 
-function playAskedScenes(controls) {
+function playAsAsked(controls) {
   const fromMs = asked.fromMs ?? 0;
-  if (asked.highlights) controls.playHighlights();
+  if (asked.highlights || asked.resume.highlights) controls.playHighlights();
   else if (asked.untilMs > fromMs) controls.playClip(fromMs, asked.untilMs);
+  controls.restore(asked.resume);
 }
 
 function update() {
@@ -96,7 +97,7 @@ function update() {
   parts.timeline.update();
   parts.marks.update();
   rememberView(spectator.wantedView);
-  if (spectator.t !== null) rememberMoment(controls.resumeT);
+  if (spectator.t !== null) rememberPlayback(controls.saved);
 }
 
 join(battle, (attempt) => (page.spectator = attempt)).then((joined) => joined && build(joined));

@@ -31,7 +31,7 @@ export class Panel {
   constructor(spectator) {
     const { hello } = spectator;
     this.#spectator = spectator;
-    this.#wasReplay = hello.replay;
+    this.#wasReplay = byId("live").hidden = hello.replay;
     setText(byId("caption"), captionText(hello));
     byId("caption").title = captionText(hello);
     setText(byId("game-number"), gameNumberText(hello));

@@ -10,6 +10,7 @@ const SPEEDS = [0.5, 1, 2, 4, 8];
 // A fight is shown from just before its first hit, and keeps the camera until just after.
 const RUN_UP_MS = 1500;
 const STAY_MS = 4000;
+const SLOW_JUMP_MS = 1000;
 
 export class PlaybackControls {
   /** Whether the stream is over, so that all of it can be seen. */
@@ -22,6 +23,7 @@ export class PlaybackControls {
   #toast;
   #streamEnded = false;
   #soughtT = null;
+  #jumpAskedAt = null;
   #visited = null;
   #clip = null;
   // While highlights or a clip play: `{ scenes, index, isClip }`. A scene is [fromT, untilT].
@@ -35,7 +37,9 @@ export class PlaybackControls {
     this.#toast = toast;
     this.replay = spectator.streamEnded;
     spectator.on("count", (count) => (this.#streamEnded ||= Boolean(count.stream_ended)));
-    for (const answer of ["jump", "error"]) spectator.on(answer, () => (this.#soughtT = null));
+    for (const answer of ["jump", "error"]) {
+      spectator.on(answer, () => (this.#soughtT = this.#jumpAskedAt = null));
+    }
   }
 
   /** The moment on screen, or the one asked for: two quick steps back must add up. */
@@ -49,9 +53,25 @@ export class PlaybackControls {
     return isLive && !result && !this.replay;
   }
 
-  /** Where a reload should go on from; null if it should begin anew. */
-  get resumeT() {
-    return this.live || this.#playlist || this.clipEnded || this.#spectator.result ? null : this.t;
+  /** Whether a jump or a view has been waited for long enough to say so. */
+  get loading() {
+    return this.#jumpAskedAt !== null && performance.now() - this.#jumpAskedAt > SLOW_JUMP_MS;
+  }
+
+  /** What a reload should go on with. Its `t` is null if it should begin anew. */
+  get saved() {
+    const { insets, highlights } = this;
+    const { paused, speed, result } = this.#spectator;
+    if (this.live || this.clipEnded || result) return { t: null, insets };
+    // A paused moment is kept exactly, since a board may have had another move in that second.
+    const t = paused ? Math.ceil(this.t) : this.t - (this.t % 1000);
+    return { t: this.#playlist ? null : t, insets, highlights, paused, speed };
+  }
+
+  restore({ insets = this.insets, paused, speed }) {
+    this.#inset.enabled = insets;
+    if (paused) this.#spectator.pause();
+    if (speed) this.#spectator.setSpeed(speed);
   }
 
   get views() {
@@ -134,6 +154,7 @@ export class PlaybackControls {
     this.#leaveScenes();
     this.#soughtT = this.#visited = null;
     this.#field.direct(this.#field.directed);
+    this.#jumpAskedAt ??= performance.now();
     this.#spectator.goLive();
   }
 
@@ -173,6 +194,7 @@ export class PlaybackControls {
   }
 
   setView(view) {
+    this.#jumpAskedAt ??= performance.now();
     this.#spectator.setView(view);
     rememberView(view, this.views.length > 1);
   }
@@ -224,6 +246,7 @@ export class PlaybackControls {
     this.#visited = null;
     this.#field.direct(this.#field.directed);
     this.#soughtT = Math.min(Math.max(t, startT), edgeT);
+    this.#jumpAskedAt ??= performance.now();
     this.#spectator.seek(Math.ceil(this.#soughtT));
   }
 

@@ -1,5 +1,7 @@
 """The watch page when presses come twice, the network is down, or the screen is small."""
 
+import math
+
 from playwright.async_api import expect
 
 from tests.faulty_proxy import FaultyProxy
@@ -90,6 +92,26 @@ async def test_presses_twice_and_a_reload(serve, new_page):
     assert 19_000 < after.t < 35_000
 
 
+async def test_a_reload_keeps_a_pause_the_speed_the_second_picture_and_highlights(serve, new_page):
+    server = await serve(delays_s=[0.1])
+    page = await watch(new_page, server, await finished(server, a_minute()), "?t=20.5")
+    await sees(page)
+    for key in ("Space", ">", "i"):
+        await page.keyboard.press(key)
+    before = await sees(page, lambda s: s.paused)
+    await page.wait_for_function("() => history.state?.insets === false")
+    await page.reload()
+    after = await sees(page)
+    assert (after.t, after.paused, after.speed) == (math.ceil(before.t), True, 2)
+    await expect(page.locator("#insets")).to_have_attribute("aria-pressed", "false")
+
+    await page.keyboard.press("h")
+    await page.keyboard.press("Space")
+    await page.wait_for_function("() => history.state.highlights && history.state.paused")
+    await page.reload()
+    await expect(page.locator("#scene-label")).to_contain_text("Highlight 1 of")
+
+
 async def test_a_reload_keeps_the_public_view_if_it_was_chosen(serve, new_page):
     server = await serve(delays_s=[0.1])
     battle = await finished(server, a_minute(), live_view="public")
@@ -111,9 +133,11 @@ async def test_presses_in_a_silence_all_count_and_a_stop_leaves_no_figures(serve
         for key in ("Home", "f", "Space"):
             await page.keyboard.press(key)
         await expect(page.locator("[data-view=all]")).to_have_attribute("aria-pressed", "true")
+        await expect(page.locator("#message-title")).to_have_text("Loading…", timeout=5000)
         proxy.resume()
         sight = await sees(page, lambda s: s.view == "blue")
         assert (sight.t, sight.paused) == (0, True)
+        await expect(page.locator("#message")).to_be_hidden()
 
         await battle.stop_live()
         await expect(page.locator("#message")).to_contain_text("The stream was stopped")
