@@ -38,7 +38,7 @@ class ForfeitClocks:
         self._people = frozenset(people)
         self._return_s = timings.return_s
         self._idle_s = idle_s
-        self._warning_s = (idle_s or 0) * timings.idle_warning_s / timings.idle_s
+        self._warning_s = (idle_s or 0) * timings.idle_warning_share
         self._direct = False
         self._idle = {side: _Stopwatch(0) for side in self._people}  # Only for awaited sides.
         self._dropped: dict[Side, _Stopwatch] = {}

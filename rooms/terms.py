@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal, TypeVar
+from typing import Annotated, Literal, TypeVar
+
+from pydantic import BaseModel, Field
 
 Side = Literal["blue", "red"]
 SIDES: tuple[Side, Side] = ("blue", "red")
 
+Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 _T = TypeVar("_T")
 
 
@@ -32,19 +35,36 @@ class RuleError(Exception):
         self.message = message
 
 
-@dataclass(frozen=True)
-class Timings:
-    arrival_s: float = 30
-    veto_s: float = 30
-    pick_s: float = 20
-    lot_s: float = 4
-    map_shown_s: float = 3
-    muster_s: float = 120
-    countdown_s: float = 5
-    game_over_s: float = 10
-    idle_warning_s: float = 90
-    idle_s: float = 120
-    return_s: float = 60
+class Timings(BaseModel):
+    """The length of each clock. They are also settings, under these names."""
+
+    arrival_s: Seconds = Field(
+        30, gt=0, description="How long a quick match waits for its second player."
+    )
+    veto_s: Seconds = Field(30, description="The time to veto maps.")
+    pick_s: Seconds = Field(20, description="The time to pick a map.")
+    lot_s: Seconds = Field(4, description="How long the players watch the lot.")
+    map_shown_s: Seconds = Field(
+        3, description="How long the voted map is shown before the muster."
+    )
+    muster_s: Seconds = Field(120, description="The time to press Ready in the muster.")
+    countdown_s: Seconds = Field(5, description="From both being ready to the battle.")
+    game_over_s: Seconds = Field(10, description="From one game of a series to the next muster.")
+    idle_s: Seconds = Field(
+        120, gt=0, description="Without input, a player loses; a manifest overrides it."
+    )
+    idle_warning_s: Seconds = Field(
+        90,
+        description="When they are warned; in proportion for a game with its own idle time.",
+    )
+    return_s: Seconds = Field(
+        60, description="The time a dropped player has to return to a battle."
+    )
+
+    @property
+    def idle_warning_share(self) -> float:
+        """How far into the idle time a player is warned: 3/4 if only `idle_s` was shortened."""
+        return self.idle_warning_s / self.idle_s if self.idle_warning_s < self.idle_s else 0.75
 
 
 @dataclass(frozen=True)

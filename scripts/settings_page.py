@@ -24,6 +24,7 @@ HEADINGS = {
     "IdentitySettings": "Players",
     "MapSettings": "Maps",
     "PlaySettings": "Rooms",
+    "Timings": "A room's clocks",
     "PlayerLimitSettings": "Limits on each player",
     "QueueSettings": "Quick matches",
     "CupSettings": "Cups",

@@ -17,7 +17,7 @@ class RoomState:
         self.id = room_id
         self.terms = terms
         rules = room_terms(terms, past, settings)
-        self.room = Room(rules, settings.timings, SystemRandom(), past, now)
+        self.room = Room(rules, settings, SystemRandom(), past, now)
         self.rated = False
         self.casters = terms.casters
         """Both are what the muster tells of one game. After it, only a caster can be taken out."""
