@@ -80,9 +80,7 @@ class Game(StoredFlat):
     taken_back_at: float | None = None
     """When the host took that report back. The game then counts for no one."""
     guessed: bool = False
-    """Its report named no battle. It waits for the stream of `battle`, but may be another game."""
-    is_earlier: bool = False
-    """It began before its guessed `battle`, so that battle's own end is another game."""
+    """Its report named no battle. It waits for the stream of `battle`, but is a game of its own."""
 
     def is_public(self, now: float) -> bool:
         return self.public_at is not None and now >= self.public_at

@@ -116,7 +116,7 @@ def record(cup: Cup, match_id: str, game: Game) -> bool:
     play.games.append(game)
     if same:  # The clocks still run from its take-back. Last, so it is as secret as the new game.
         play.games.append(replace(same, battle=None, public_at=same.ended_at))
-    if play.battle == game.battle:
+    if play.battle == game.battle and not game.guessed:
         play.battle = None
     (blue, red), (blue_wins, red_wins) = match.players, match.score
     score = blue_wins + (game.verdict.winner == blue), red_wins + (game.verdict.winner == red)
@@ -128,13 +128,10 @@ def record(cup: Cup, match_id: str, game: Game) -> bool:
 
 
 def _is_same(earlier: Game, game: Game) -> bool:
-    """Two reports are two games, unless both name the battle. A battle's own end has no report."""
+    """Two results are one game only if both name its battle: a guess never drops one."""
     if game.battle is None or earlier.battle != game.battle:
         return False
-    if earlier.taken_back_at is not None or not (earlier.guessed or game.guessed):
-        return True
-    outcomes = {(each.verdict.winner, each.verdict.draw) for each in (earlier, game)}
-    return game.report is None and len(outcomes) == 1 and not earlier.is_earlier
+    return earlier.taken_back_at is not None or not (earlier.guessed or game.guessed)
 
 
 def _playable(cup: Cup, match_id: str) -> Match | None:

@@ -1,9 +1,11 @@
 """Counts hosts' reports of games that were played elsewhere, and takes them back."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from cups import corrections, live, results
+from cups.matches import Match
 from cups.record import Cup, Game
+from cups.secrecy import CupViews
 from lobby.battles import secrecy
 from lobby.battles.service import Battles
 from lobby.battles.tracked_battle import TrackedBattle
@@ -24,6 +26,8 @@ from tiltyard_web.refusal import Refusal
 
 _CLOCK_ERROR_S = 30
 """How far a host's clock may be behind ours."""
+_LATE_REPORT_S = 600
+"""How long after a battle's end its host may still be sending a report of it."""
 
 
 @dataclass(eq=False, repr=False)
@@ -126,39 +130,50 @@ class ReportHandler:
         self, tx: Transaction, cup_id: str, match: str, report: Report, named: str | None
     ) -> bool:
         """The result waits for the stream of its battle, or of the one that its players are in."""
-        stored = (await self._cache.require(tx, cup_id)).cup
-        battle = named or await self._unnamed_battle(tx, stored, match, report.players)
+        views = await self._cache.require(tx, cup_id)
+        battle = named or await self._unnamed_battle(tx, views.cup, match, report.players)
         tracked = self._battles.status(battle) if battle else None
         if tracked and not report.verdict.counts:
             return False  # It may be an earlier game's, and must not use up this one's end.
         # Closing the battle's own room would void it just before its host says who won.
         own = match if tracked and room_of(tracked.info) == (cup_id, match) else None
-        is_earlier = bool(tracked and not named) and await self._began_before(
-            tx, report, [battle, *_own_battles(stored, match)]
-        )
-        if own and not (named or is_earlier) and _room_has_counted(stored, match, report):
+        if not report.battle and await self._may_repeat(tx, views, own, report):
             message = (
-                "battle: this may be a game that the match's room has counted. Name its battle. "
-                "If it was played elsewhere, send it again once the room's game has ended."
+                "battle: this may be a battle that has counted by itself. Name its battle. "
+                "If it was played elsewhere, give began_at, or send it again later."
             )
             raise Refusal("battle_needed", message, field="battle")
         async with self._transactions.changing(tx, cup_id, in_room=own) as (_, cup, now):
-            game = Game(report.verdict, now, battle=battle, report=report.id)
-            game = replace(game, guessed=battle != named, is_earlier=is_earlier)
+            game = Game(
+                report.verdict, now, battle=battle, report=report.id, guessed=battle != named
+            )
             counts = results.record(cup, match, game)
         if battle:
             await storage.add_battle(tx, cup_id, match, battle)
         return counts
 
-    async def _began_before(
-        self, tx: Transaction, report: Report, battles: list[str | None]
+    async def _may_repeat(
+        self, tx: Transaction, views: CupViews, playing: str | None, report: Report
     ) -> bool:
-        """Whether a report's own time shows that it is of none of these battles."""
-        if report.began_at is None:
-            return False
-        found = [await find_battle(tx, self._battles, id_) for id_ in battles if id_]
-        latest = report.began_at.timestamp() + _CLOCK_ERROR_S
-        return all(battle and latest < battle.began_at for battle in found)
+        """Whether a report with no battle may be of one that has counted, and so decide the next.
+
+        `playing` is the match, if its room is playing a game.
+        """
+        if views.cup.terms.rules.games_counted == "any":  # The two may meet again at once.
+            since = self._clock.now() - _LATE_REPORT_S
+            return report.began_at is None and any(
+                game.ended_at > since and game.verdict.winner
+                for match in views.matches_of(report.players[0])
+                if report.players[1] in match.players
+                for game in _own_ends_like(match, report)
+            )
+        for game in _own_ends_like(views.truth.matches[playing], report) if playing else []:
+            battle = await find_battle(tx, self._battles, game.battle) if game.battle else None
+            if not (report.began_at and battle):
+                return True
+            if battle.began_at - _CLOCK_ERROR_S <= report.began_at.timestamp() <= game.ended_at:
+                return True
+        return False
 
     async def _unnamed_battle(
         self, tx: Transaction, cup: Cup, match: str, players: tuple[str, str]
@@ -203,17 +218,14 @@ class ReportHandler:
             await self._drawer.before_answering(each.cup)
 
 
-def _room_has_counted(cup: Cup, match: str, report: Report) -> bool:
-    """Whether the report may be a late one of a game that the room has counted."""
-    outcome = report.verdict.winner, report.verdict.draw
-    games = cup.plays[match].games if match in cup.plays else []
-    return any((g.verdict.winner, g.verdict.draw) == outcome and not g.report for g in games)
-
-
-def _own_battles(cup: Cup, match: str) -> list[str | None]:
-    """The battles that have counted for a match by their own end."""
-    games = cup.plays[match].games if match in cup.plays else []
-    return [game.battle for game in games if not game.report]
+def _own_ends_like(match: Match, report: Report) -> list[Game]:
+    """The match's games that counted by their battle's own end, with the report's outcome."""
+    return [
+        game
+        for game in match.play.games
+        if not game.report
+        and (game.verdict.winner, game.verdict.draw) == (report.winner, report.draw)
+    ]
 
 
 def _counted_battles(cup: Cup) -> set[str]:

@@ -358,3 +358,34 @@ async def test_a_report_of_a_game_before_the_rooms_counts_beside_them(server, ro
     assert (await server.report("a", "b", cup=cup.id, began_at=began_at))["counted"]
     await host.end(battle, "blue")
     await cup.until("W1-1", score=[room_games + 1, 0])
+
+
+@pytest.mark.parametrize("is_dated", [False, True])
+@pytest.mark.parametrize(("room_winner", "score"), [("blue", [2, 0]), ("red", [1, 1])])
+async def test_a_report_that_names_no_battle_counts_beside_the_rooms_game(
+    server, is_dated, room_winner, score
+):
+    host, cup = await server.connect_host(), await server.started("ab", preset="event", best_of=3)
+    began_at = (await cup.read())["started_at"] if is_dated else None
+    seats, battle = await cup.begin("W1-1")
+    await cup.until("W1-1", playing=True)
+    assert (await server.report("a", "b", cup=cup.id, began_at=began_at))["counted"]
+    assert (await cup.match("W1-1", "a"))["playing"]
+    await host.end(battle, room_winner)
+    room = await phase(seats[0], "game_over" if room_winner == "blue" else "muster")
+    assert [room["seats"][side]["score"] for side in ("blue", "red")] == score
+    assert (await server.report("a", "b", cup=cup.id, battle=battle))["repeated"]
+    assert [(await cup.match("W1-1", viewer))["score"] for viewer in ("a", None)] == [score, [0, 0]]
+
+
+@pytest.mark.parametrize("next_game", ["dated", "later", "won by the other"])
+async def test_a_battle_and_its_bare_report_do_not_decide_two_matches(server, next_game):
+    host, cup = await server.connect_host(), await server.started("ab", format="double")
+    await finished_battle(server, host, "a", "b")
+    assert (await server.report("a", "b", id="g")).refusal == (409, "battle_needed")
+    assert (await cup.match("F1"))["state"] == "ready"
+    server.clock.wall_error_s = 601 if next_game == "later" else 0
+    began_at = datetime.now(UTC).isoformat() if next_game == "dated" else None
+    winner, loser = "ba" if next_game == "won by the other" else "ab"
+    assert (await server.report(winner, loser, id="g", began_at=began_at))["counted"]
+    assert (await cup.match("F1"))["winner"] == winner
