@@ -184,10 +184,8 @@ class Room:
             self._enter("countdown", now)
 
     def go_live(self, side: Side, on: bool | None, delay_s: float | None) -> None:
-        if self.forfeits and on not in (None, self.progress.live.agrees(side, self.terms)):
-            raise self._out_of_turn(
-                "The switch is set before a battle, and stop_live ends a stream"
-            )
+        if self.forfeits and on and not self.progress.live.agrees(side, self.terms):
+            raise self._out_of_turn("The switch is turned on before a battle")
         self.progress.live.choose(side, self.terms, on, delay_s)
 
     def stop_live(self, side: Side) -> str:

@@ -56,7 +56,7 @@ class Ready(_Model):
 
 
 class GoLive(_Model):
-    """Set the Go live switch, the delay, or both. In a battle only the delay can change."""
+    """Set the Go live switch, the delay, or both. In a battle, switching off stops its stream."""
 
     type: Literal["go_live"] = "go_live"
     on: StrictBool | None = None

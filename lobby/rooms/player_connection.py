@@ -96,11 +96,13 @@ class PlayerConnection:
             case wire.GoLive():
                 room.go_live(side, message.on, message.delay_s)
                 delay_s = room.progress.live.delay_s(room.terms)
-                if battle and delay_s is not None and room.progress.live.stream == "shown":
+                is_shown = room.progress.live.stream == "shown"
+                if battle and is_shown and message.on is False:  # It may predate the battle.
+                    self._stop_live(side)
+                elif battle and is_shown and delay_s is not None:
                     self._follow(battles.set_delay(battle, delay_s))
             case wire.PlayerStopLive():
-                for confirmation in running.stop_live(side):
-                    self._follow(confirmation)
+                self._stop_live(side)
             case wire.Here():
                 room.arrive(side, now)
                 running.note_input(side)
@@ -118,6 +120,10 @@ class PlayerConnection:
         is_choice = isinstance(message, wire.Veto | wire.Pick | wire.Ready | wire.GoLive)
         if is_choice and (seat := running.socket_of(self._player_id)):
             seat.owe_snapshot()
+
+    def _stop_live(self, side: Side) -> None:
+        for confirmation in self._running.stop_live(side):
+            self._follow(confirmation)
 
     def _follow(self, confirmation: Confirmation) -> None:
         """The change to the stream already holds. Tell the player if it cannot be stored."""

@@ -26,15 +26,16 @@ def test_a_bot_agrees_and_the_players_delay_plays():
     assert delay_s(driver) == 30
 
 
-def test_in_the_battle_the_longer_slider_still_holds_and_the_switch_is_fixed():
+def test_in_the_battle_the_longer_slider_still_holds_and_the_switch_only_turns_off():
     driver = RoomDriver()
     driver.room.go_live("blue", True, 60)
     driver.room.go_live("red", True, 300)
     driver.start_battle()
     driver.room.go_live("red", None, 30)
     assert delay_s(driver) == 60
-    with pytest.raises(RuleError, match="stop_live"):
-        driver.room.go_live("red", False, None)
+    driver.room.go_live("red", False, None)
+    with pytest.raises(RuleError, match="before a battle"):
+        driver.room.go_live("red", True, None)
 
 
 def test_a_rematch_goes_on_live_unless_someone_stopped_it():

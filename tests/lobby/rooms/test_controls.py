@@ -141,6 +141,32 @@ async def test_going_live_and_taking_it_back_as_the_link_dies_leaves_it_off(room
         page.errors[:] = [error for error in page.errors if "net::" not in error]
 
 
+async def test_going_live_taken_back_in_a_silence_stops_a_battle_that_began_meanwhile(
+    room_server, new_page
+):
+    site, host, room = room_server.site, await room_server.host(), await room_server.open()
+    bob = await room_server.sit(room, "bob")
+    async with FaultyProxy(site.port) as proxy:
+        page = await new_page(**SMALL)
+        await page.goto(f"{proxy.url}/sign-in?next=/rooms/{room}#token={site.token('ann')}")
+        await page.locator("#switch").click()
+        await press(page, "Ready")
+        await says(page, "#ready", "Not yet")
+        proxy.go_silent()
+        await page.get_by_role("switch").press("Space")
+        await page.locator("#ready").press("Enter")
+        await bob.send("go_live", on=True)
+        await bob.send("ready")
+        spectator = await room_server.connect(f"/ws/watch/{(await host.start())['battle']}")
+        await spectator.next("hello")
+        proxy.cut()
+        await spectator.next("stopped")
+        await bob.until(lambda room: room["live"]["withheld"] == "stopped")
+        await says(page, "[data-notice=toast]:visible", "“Not yet” was not taken")
+        await page.close()
+        page.errors[:] = [error for error in page.errors if "net::" not in error]
+
+
 async def test_a_reload_gets_back_into_the_battle_after_the_session_has_expired(
     room_server, new_page, clock
 ):

@@ -39,7 +39,8 @@ export class Choices {
     const taken = await outcome;
     this.#redraw();
     const explained = refusalCount() > refusalsBefore || this.#player.error;
-    if (!taken && !explained) toast(`${NAMES[message.type] ?? "That"} was not taken: the room moved on before it arrived.`);
+    const name = message.ready === false ? "“Not yet”" : NAMES[message.type];
+    if (!taken && !explained) toast(`${name ?? "That"} was not taken: the room moved on before it arrived.`);
   }
 
   /** Marks each control whose `data-sends` names a message that is unconfirmed. */
