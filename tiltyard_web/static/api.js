@@ -8,6 +8,8 @@ import { csrfToken, noteAnswer, noteSignedIn } from "./session.js";
 const ANSWER_WITHIN_MS = 10000;
 const BODY_WITHIN_MS = 30000;
 const UNANSWERED = "The site did not answer, so that may not have been done. Check your connection and try again.";
+const REPEAT_AFTER_MS = 1000;
+const REPEATING = "No answer yet. Keep this page open: it goes on trying.";
 
 // After any other refusal, the way onward is the form itself.
 const NEEDS_ANOTHER_PAGE = new Set(["not_signed_in", "bad_csrf_token", "in_battle", "unknown_cup", "unknown_option", "bad_option", "unknown_bot"]);
@@ -44,6 +46,26 @@ export async function api(method, path, body) {
     throw refusal({ status: response.status, code: "unavailable", ...answer });
   } finally {
     clearTimeout(timeout);
+  }
+}
+
+export const isUnanswered = (error) => ["offline", "unavailable"].includes(error.code);
+
+/** Like `api`, for a call that is safe to repeat. It goes on while `form` is there to say so. */
+export async function apiUntilAnswered(form, ...request) {
+  try {
+    for (;;) {
+      try {
+        return await api(...request);
+      } catch (error) {
+        if (!isUnanswered(error)) throw error;
+        if (!form.querySelector("[data-refusal]")) showRefusal(form, { code: "offline", advice: REPEATING });
+        await new Promise((resolve) => setTimeout(resolve, REPEAT_AFTER_MS));
+        if (!form.isConnected || form.closest("dialog:not([open])")) throw error;
+      }
+    }
+  } finally {
+    clearRefusal(form);
   }
 }
 

@@ -3,9 +3,10 @@
 // data-confirm is a question to ask first, and data-power marks an organiser's request, which
 // gets a dry run. Its value may list the kinds of consequence that need no question.
 // data-on-change sends each field by itself, as soon as it is changed.
+// data-repeat marks a call that is safe to repeat, which is sent until it is answered.
 
 import { element } from "../elements.js";
-import { api, leaveFor, onSubmit } from "../api.js";
+import { api, apiUntilAnswered, leaveFor, onSubmit } from "../api.js";
 
 const METHODS = ["post", "put", "patch"];
 const bound = new WeakSet();
@@ -59,8 +60,9 @@ async function send(form, fields, changed, submitter, sendConfirmed) {
   const request = [method.toUpperCase(), form.dataset[method], changed ? { [changed.name]: fields[changed.name] } : fields];
   const { confirm: question, confirmNote: note, confirmLabel: label } = (changed ?? form).dataset;
   const dryRun = "power" in form.dataset;
-  if (question || dryRun) return sendConfirmed(...request, { question, note, label, dryRun, expected: form.dataset.power?.split(" "), isDangerous: submitter?.matches(".danger") });
-  const answer = await api(...request);
+  const repeat = "repeat" in form.dataset;
+  if (question || dryRun) return sendConfirmed(...request, { question, note, label, dryRun, repeat, expected: form.dataset.power?.split(" "), isDangerous: submitter?.matches(".danger") });
+  const answer = await (repeat ? apiUntilAnswered(form, ...request) : api(...request));
   if ("follow" in form.dataset) await leaveFor(form.dataset.follow || answer.url);
   return true;
 }

@@ -1,7 +1,7 @@
 // Asks before a request is sent. For an organiser's, it shows what the server's dry run says.
 
 import { byId } from "../elements.js";
-import { api, onSubmit } from "../api.js";
+import { api, apiUntilAnswered, onSubmit } from "../api.js";
 import { describe } from "./consequences.js";
 import { openDialog } from "./dialogs.js";
 
@@ -15,7 +15,7 @@ onSubmit(dialog.querySelector("form"), () => proceed());
  * Resolves to whether the request was sent. With no `question`, it asks only if the dry run
  * finds consequences of other kinds than the `expected` ones.
  */
-export async function sendConfirmed(method, path, body, { question, note = "", label = "Go ahead", isDangerous, dryRun = true, expected = [] }) {
+export async function sendConfirmed(method, path, body, { question, note = "", label = "Go ahead", isDangerous, repeat, dryRun = true, expected = [] }) {
   const tryIt = () => dryRun && api(method, `${path}?dry_run=1`, body);
   const tried = await tryIt();
   if (!question && !tried.consequences?.some(({ kind }) => !expected.includes(kind))) {
@@ -33,7 +33,7 @@ export async function sendConfirmed(method, path, body, { question, note = "", l
     show(await tryIt());
     byId("confirm-changed").hidden = byId("consequences").textContent === before;
     if (!dialog.open || !byId("confirm-changed").hidden) return;
-    await api(method, path, body);
+    await (repeat ? apiUntilAnswered(button.form, method, path, body) : api(method, path, body));
     wasSent = true;
     dialog.close();
   };

@@ -1,12 +1,12 @@
 // The form that makes a cup. It shows only the fields that apply, and sends only those.
 
 import { base } from "../base.js";
-import { api, leaveFor, onSubmit } from "../api.js";
+import { api, isUnanswered, leaveFor, onSubmit } from "../api.js";
 import { eventShape, fillIn, inputNameOf, numberIn, seatsOf, showFieldsThatApply, stagesOf } from "./cup-form.js";
 import { chooseMaps, mapFields, showMapChoices } from "./new-maps.js";
 
 const form = document.getElementById("new-cup");
-let isUnanswered = false;
+let mayBeMade = false;
 
 function update() {
   const fields = showFieldsThatApply(form);
@@ -62,10 +62,10 @@ update();
 
 onSubmit(form, async (fields) => {
   try {
-    const cup = (isUnanswered && (await madeAlready(fields.name))) || (await api("POST", "/api/cups", cupOf(fields)));
+    const cup = (mayBeMade && (await madeAlready(fields.name))) || (await api("POST", "/api/cups", cupOf(fields)));
     await leaveFor(`${base}/cups/${cup.id}`);
   } catch (error) {
-    isUnanswered ||= ["offline", "unavailable"].includes(error.code);
+    mayBeMade ||= isUnanswered(error);
     error.field = inputNameOf(error.field);
     unfold([...form.elements].find(({ name }) => name === error.field));
     throw error;

@@ -1,6 +1,6 @@
 // Offers STOP LIVE for as long as a room that the player has left is being shown.
 
-import { api, onSubmit } from "../api.js";
+import { api, apiUntilAnswered, onSubmit } from "../api.js";
 import { byId } from "../elements.js";
 
 const REFRESH_MS = 5000;
@@ -18,7 +18,7 @@ async function refresh() {
 }
 
 onSubmit(form, async () => {
-  await Promise.all(rooms.map((id) => api("POST", `/api/rooms/${id}/stop-live`)));
+  await Promise.all(rooms.map((id) => apiUntilAnswered(form, "POST", `/api/rooms/${id}/stop-live`)));
   await refresh();
 });
 

@@ -70,6 +70,33 @@ async def test_a_switch_pressed_in_a_silence_says_so_and_shows_what_the_server_h
         await page.close()
 
 
+async def test_a_press_that_a_deadline_or_a_stream_hangs_on_outlasts_an_outage(server, new_page):
+    async def in_an_outage(button):
+        await page.route("**/api/cups/**", lambda route: route.abort())
+        await press(page, button)
+        await expect(page.get_by_role("alert")).to_contain_text("goes on trying")
+        await page.unroute("**/api/cups/**")
+        await page.clock.fast_forward(1000)
+        await expect(page.get_by_role("alert")).to_have_count(0)
+
+    cup, page = await server.make("ab", preset="event", check_in=True), await new_page()
+    await page.clock.install()
+    await server.sign_in(page, "a", then=f"/cups/{cup.id}")
+    await in_an_outage("Check in")
+    assert [entry["checked_in"] for entry in (await cup.read())["entries"]] == [True, False]
+    await cup.post("check-in", as_="b")
+    await cup.post("start")
+    await refresh(page)
+    await in_an_outage("I am here")
+    await expect(page.get_by_role("button", name="I am here")).to_have_count(0)
+    await press(page, "Stop showing my matches live")
+    await in_an_outage("Stop them")
+    assert not (await cup.read())["entries"][0]["accept_live"]
+    await in_an_outage("PLAY")
+    await page.wait_for_url("**/rooms/*")
+    page.errors[:] = [error for error in page.errors if "net::" not in error]
+
+
 async def test_a_page_whose_session_ends_says_so_and_offers_sign_in(server, new_page):
     cup = await server.started("ab", as_="a")
     own = f"/cups/{cup.id}"
