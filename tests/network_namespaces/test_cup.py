@@ -9,11 +9,13 @@ import json
 import os
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 
-from loadtest.rig.process import ROOT, Process
+from loadtest.rig.process import ROOT, Process, child_environment
+from tests.forked_command import ForkedCommand, enter_network_namespace
 from tests.processes import HOST_KEY, JWT_SECRET
 
 ADDRESSES = {"redis": "10.0.0.2", "lobby": "10.0.0.3", "one": "10.0.0.4", "two": "10.0.0.5"}
@@ -37,10 +39,10 @@ class Namespace:
         script = "\n".join(("link set lo up", *commands))
         subprocess.run([*self.enter, program, "-batch", "-"], input=script, text=True, check=True)
 
-    async def wait_for_listener(self, process):
+    async def wait_for_listener(self, is_running):
         sockets = Path(f"/proc/{self.pid}/net/tcp")
         while f":{PORT:04X} 00000000:0000 0A" not in sockets.read_text():
-            assert process.pid  # Raises, with its output, if it has exited.
+            assert is_running()
             await asyncio.sleep(0.05)
 
 
@@ -72,27 +74,21 @@ async def test_a_cup_is_played_across_namespaces(namespaces, needs, tmp_path):
         "TILTYARD_COUNTDOWN_S": "0.01",
         "TILTYARD_GAME_OVER_S": "0.01",
     }
-    tiltyard = [sys.executable, "-m", "tiltyard_cli"]
-    commands = {
-        "redis": [needs("redis-server"), "--save", "", "--protected-mode", "no"],
-        "lobby": [*tiltyard, "serve", "--data", "lobby"],
-        "one": [*tiltyard, "worker", "--data", "one"],
-        "two": [*tiltyard, "worker", "--data", "two"],
-    }
+    commands = {"lobby": "serve", "one": "worker", "two": "worker"}
     async with contextlib.AsyncExitStack() as stack:
+        argv = [*namespaces["redis"].enter, needs("redis-server"), "--save", ""]
+        argv += ["--protected-mode", "no", "--bind", ADDRESSES["redis"], "--port", f"{PORT}"]
+        redis = await stack.enter_async_context(Process(argv, log=tmp_path / "redis.log").running())
+        await namespaces["redis"].wait_for_listener(lambda: redis.pid)
         for name, command in commands.items():
-            argv = [
-                *namespaces[name].enter,
-                *command,
-                "--bind",
-                ADDRESSES[name],
-                "--port",
-                f"{PORT}",
-            ]
-            process = Process(argv, log=tmp_path / f"{name}.log", env=settings)
-            await stack.enter_async_context(process.running())
-            stack.callback(lambda log=process.log: print(log.read_text()))
-            await namespaces[name].wait_for_listener(process)
+            arguments = [command, "--data", name, "--bind", ADDRESSES[name], "--port", f"{PORT}"]
+            log, environment = tmp_path / f"{name}.log", child_environment() | settings
+            enter = partial(enter_network_namespace, namespaces[name].pid)
+            server = ForkedCommand(arguments, environment, tmp_path, log, enter)
+            stack.callback(lambda log=log: print(log.read_text()))
+            stack.callback(server.wait)
+            stack.callback(server.kill)
+            await namespaces[name].wait_for_listener(lambda server=server: server.poll() is None)
         program = [sys.executable, "-m", "tests.network_namespaces.play_cup"]
         argv = [*namespaces["clients"].enter, *program, urls["lobby"], urls["one"], urls["two"]]
         # With no environment, so that no proxy of this machine's is dialled.

@@ -5,15 +5,40 @@ import contextlib
 import os
 import shutil
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from loadtest.rig.checkout import checkout
 from loadtest.rig.process import RigError, child_environment
+from loadtest.rig.server import Server
+from tests.forked_command import ForkedCommand, use_code
+from tests.processes import wait_for_port
 
 RELEASES = {"0.1.0": "5a8e072", "0.2.0": "b66acea"}
 PROGRAMS = Path(__file__).with_name("programs")
+
+
+class ForkedServer(Server):
+    """The rig's server, started without importing the libraries again."""
+
+    def use_code(self, code):
+        self._prepare = code and partial(use_code, code)
+
+    async def start(self):
+        _python, _m, _module, *arguments = self._argv
+        self._fork = ForkedCommand(arguments, self.env, self.log.parent, self.log, self._prepare)
+        await asyncio.to_thread(wait_for_port, self.port, self._fork, self.log.read_text)
+
+    def kill(self):
+        self._fork.kill()
+        self._fork.wait()
+
+
+@pytest.fixture(autouse=True)
+def _fork_servers(monkeypatch):
+    monkeypatch.setattr("loadtest.rig.server.Server", ForkedServer)
 
 
 @pytest.fixture(scope="session")
