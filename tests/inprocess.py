@@ -1,15 +1,32 @@
 """A whole server on a real port, inside the test's own event loop: quick to start, and open."""
 
+import functools
+import tempfile
 from contextlib import AsyncExitStack
+from pathlib import Path
 
+from lobby.store import DATABASE_FILE, schema
 from tests.processes import HOST_KEY, JWT_SECRET, Address
 from tiltyard_cli.server import run_lobby
 from tiltyard_cli.settings import Settings
 from tiltyard_web.clock import Clock
 
 
+@functools.cache
+def _empty_database():
+    with tempfile.TemporaryDirectory() as folder:
+        schema.migrate(path := Path(folder) / DATABASE_FILE)
+        return path.read_bytes()
+
+
+def copy_empty_database(path):
+    """Running the migrations would take half of a server's start."""
+    path.touch(mode=0o600)
+    path.write_bytes(_empty_database())
+
+
 class GivenSettings(Settings):
-    """The environment is not searched, which would take half of a server's start."""
+    """The environment is not searched, which is slow."""
 
     @classmethod
     def settings_customise_sources(cls, settings_cls, init_settings, **_):
@@ -48,6 +65,10 @@ class Servers(AsyncExitStack):
         self._defaults["data"] = folder / "data"
 
     async def start(self, **settings):
-        server = await Server(GivenSettings(**self._defaults | settings), self.clock).start()
+        server = Server(GivenSettings(**self._defaults | settings), self.clock)
+        if "data" not in settings and not server.data.exists():
+            server.data.mkdir(mode=0o700, parents=True)
+            copy_empty_database(server.data / DATABASE_FILE)
+        await server.start()
         self.push_async_callback(server.stop)
         return server

@@ -6,12 +6,14 @@ import aiohttp
 import pytest
 
 from lobby.store import Store
+from tests.inprocess import copy_empty_database
 from tests.lobby.client import Site
 
 
 @pytest.fixture
 async def store(tmp_path, clock):
-    async with Store.open(tmp_path / "store.db", clock) as opened:
+    copy_empty_database(path := tmp_path / "store.db")
+    async with Store.open(path, clock) as opened:
         yield opened
 
 

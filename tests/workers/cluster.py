@@ -3,10 +3,10 @@
 import asyncio
 from contextlib import AsyncExitStack, asynccontextmanager
 
+from tests.inprocess import GivenSettings
 from tests.processes import HOST_KEY, Address
 from tests.relay.clients import PATIENCE_S, eventually, unit
 from tiltyard_cli.server import run_worker
-from tiltyard_cli.settings import Settings
 from tiltyard_web.clock import Clock
 from tiltyard_web.tasks import Tasks
 
@@ -43,7 +43,7 @@ class WorkerServer(Address):
     def __init__(self, data, proxy, clock):
         self.data, self.proxy, self.clock = data, proxy, SkewedClock(clock)
         redis = f"redis://127.0.0.1:{proxy.port}"
-        self._settings = Settings(host_key=HOST_KEY, port=0, data=data, redis=redis)
+        self._settings = GivenSettings(host_key=HOST_KEY, port=0, data=data, redis=redis)
 
     async def start(self):
         self._stack = AsyncExitStack()
