@@ -49,6 +49,8 @@ class CupViews:
         matches = self.truth.matches.values()
         unsettled = [m.id for m in matches if m.state == "ready" or m.play.under_way]
         private = [*self._secret_matches, *(id_ for id_ in unsettled if id_ in self.cup.plays)]
+        if not private:
+            return self.truth
         return self._work_out(None, self.truth, private, self._secret_matches.values())
 
     def of(self, viewer: str | None) -> View:

@@ -7,7 +7,7 @@ import pytest
 from cups import deadlines, entries, live, next_round, results, start
 from cups.errors import RuleError
 from cups.record import Cup, Game, LiveSettings, Person
-from cups.secrecy import CupViews, in_truth, seen_by
+from cups.secrecy import CupViews, in_truth
 from cups.terms import CupTerms, Map, Stage
 from cups.validation import check_terms
 from verdicts import Verdict
@@ -105,10 +105,16 @@ def play_out(cup, choose):
 
 
 def advance(cup, now):
-    """Do what the server does by itself: fire the clocks, and draw the rounds that are due."""
-    deadlines.advance(CupViews(cup, now), draw_inputs())
-    while draw := next_round.pending(seen_by(cup, None, now)):
+    """Do what the server does by itself: fire the clocks, and draw the rounds that are due.
+
+    Returns the cup's views after that.
+    """
+    if deadlines.advance(views := CupViews(cup, now), draw_inputs()):
+        views = CupViews(cup, now)
+    while draw := next_round.pending(views.public):
         next_round.apply(cup, draw, draw.compute(), now)
+        views = CupViews(cup, now)
+    return views
 
 
 def next_change_at(cup, now):

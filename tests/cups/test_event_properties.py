@@ -109,8 +109,7 @@ def attempt(power, cup, now):
         power(cup)
     except RuleError as error:
         return error.code
-    advance(cup, now)
-    return consequences(before, seen_by(cup, None, now))
+    return consequences(before, advance(cup, now).public)
 
 
 def half_played(formats, seats, random):
@@ -122,8 +121,7 @@ def half_played(formats, seats, random):
             disturb(cup, random, now)
         for match in in_truth(cup, now).ready[:3]:
             play_game(cup, match, random, now)
-        advance(cup, now)
-        cup = cup if in_truth(cup, now).ready else before
+        cup = cup if advance(cup, now).truth.ready else before
     return cup, now
 
 
@@ -226,7 +224,7 @@ def test_the_public_view_never_depends_on_a_secret_result(formats, seats, seed):
         dry_run = attempt(power, CupViews(worlds[0], later).public_copy(), later)
         # An award that stops the secret game's stream is meant to make it public.
         stops = isinstance(dry_run, list) and "stopped" in [each.kind for each in dry_run]
-        answers, copies = [], []
+        answers, copies, outcomes = [], [], []
         for world in worlds:
             truth = in_truth(world, later)
             for hidden in following(truth.matches, secret.id):
@@ -243,11 +241,11 @@ def test_the_public_view_never_depends_on_a_secret_result(formats, seats, seed):
                 answers.append(None)
             except RuleError as error:
                 answers.append(error.code)
-            advance(world, later)
+            outcomes.append(advance(world, later))
         assert all(each == copies[0] for each in copies), "a dry run could tell of the secret"
         assert len(set(answers)) == 1, "a refusal tells of the secret"
         for viewer in (None, ORGANISER):
-            views = [seen_by(world, viewer, later) for world in worlds]
+            views = [outcome.of(viewer) for outcome in outcomes]
             assert all(view == views[0] for view in views)
             assert all((v.tables, v.placings) == (views[0].tables, []) for v in views)
 

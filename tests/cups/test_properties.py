@@ -67,9 +67,8 @@ def play_to_the_end(shape, seed):
         assert view.ready, "stuck"
         check(view, decided)
         now += random.choice([1, 1, 1, DAY])
-        advance(cup, now)
         # Most of a large cup goes quickly: every action works the whole bracket out again.
-        ready = in_truth(cup, now).ready
+        ready = advance(cup, now).truth.ready
         random.shuffle(ready)
         for match in ready[2:]:
             cup.play(match.id).games.append(Game(Verdict(random.choice(match.players)), now, now))
