@@ -2,6 +2,8 @@
 
 import json
 
+from tests.relay.clients import eventually
+
 
 async def test_a_room_is_live_on_the_public_view_unless_its_game_says_otherwise(room_server):
     host = await room_server.host(live_view=None)
@@ -33,6 +35,9 @@ async def test_a_tokens_data_is_in_no_log(room_server):
     battle = await room_server.fight(host, ann, await room_server.sit(room, "bob"))
     await host.end(battle, "blue")
     assert "five aces" in json.dumps(room_server.start)
-    logs = [path.read_bytes() for path in (room_server.site.data / "battles").glob(f"{battle}.*")]
+    folder = room_server.site.data / "battles"
+    # Until the log is finished, its files come and go.
+    await eventually(lambda: not any(folder.glob("*.part")) and not any(folder.glob("*.notes")))
+    logs = [path.read_bytes() for path in folder.glob(f"{battle}.*")]
     assert any(b'"ann"' in log for log in logs)
     assert not any(b"five aces" in log for log in logs)
