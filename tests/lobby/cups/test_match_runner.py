@@ -6,6 +6,7 @@ from lobby.rooms.storage import RoomStorage
 from lobby.staff.powers import Powers
 from lobby.store import DATABASE_FILE, Store
 from relay.control.worker import Worker
+from relay.log.folder import LogFolder
 from tests.lobby.cups.cup_server import BOSS, DAY, phase, until
 from tests.relay.clients import eventually
 from tiltyard_web.clock import Clock
@@ -225,10 +226,14 @@ async def test_a_cup_deleted_in_mid_series_keeps_its_game_and_closes_its_rooms(s
 
 
 async def take_consent_back_unheard(server, cup):
-    with mock.patch.object(Worker, "_take") as lost:
+    with (
+        mock.patch.object(Worker, "_take") as lost,
+        mock.patch.object(Worker, "obey"),
+        mock.patch.object(LogFolder, "mark_stopped"),
+    ):
         answer = asyncio.create_task(cup.consent("a", False))
         await eventually(lambda: lost.called)
-        await server.clock.advance(7)
+        await server.clock.advance(8)
         assert (await answer).status == 503
 
 

@@ -187,7 +187,9 @@ async def test_a_replay_is_taken_down_for_its_players_too_and_for_good(room_serv
     await eventually(lambda: become(404, 404))
     [game] = (await room_server.history("ann", "ann"))["games"]
     assert (game["replay"], game["winner"]) == (False, game["side"])
-    assert list((site.data / "battles").iterdir()) == []
+    assert {path.name for path in (site.data / "battles").iterdir()} == {
+        f"{id_}.stopped" for id_ in battles
+    }
 
 
 async def test_staff_learn_nothing_of_a_secret_game(room_server, clock):
