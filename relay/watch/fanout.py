@@ -102,7 +102,8 @@ class Fanout:
                     self.leave_live(spectator)
                     spectator.end_at(broadcast.released)
         elif status.preparing and not before.preparing:
-            self._send_to_all(status_messages.PREPARING)
+            jumping = (each for each in self.spectators.values() if each.awaits_jump)
+            _send(jumping, status_messages.PREPARING)
         elif before.preparing and not status.preparing:
             self._marks.clear()
             for spectator in self.spectators.values():

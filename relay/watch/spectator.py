@@ -73,6 +73,10 @@ class Spectator:
             return None
         return self._sent_t if self._entering is None else self._entering
 
+    @property
+    def awaits_jump(self) -> bool:
+        return self._entering is not None
+
     def jump(self, t: float | None, until_t: float | None = None, view: str | None = None) -> None:
         """Start again from a keyframe: at `t`, or at the newest picture.
 
@@ -171,7 +175,7 @@ class Spectator:
 
     async def _send_batch(self) -> None:
         broadcast, jumps = self._broadcast, self._jumps
-        if broadcast.status.preparing and self._entering is not None:
+        if broadcast.status.preparing and self.awaits_jump:
             self.socket.write(status_messages.PREPARING)
         try:
             seq = self._seq if self._entering is None else await broadcast.entry_at(self._entering)

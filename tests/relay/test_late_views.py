@@ -218,6 +218,10 @@ async def test_kept_views_that_are_damaged_or_deleted_are_made_again(clients, se
     assert after.times == before.times
     assert after.picture.entities == before.picture.entities
     assert len(after.all("marks")[-1]["marks"]) == 3
+    # The page shows `preparing` until the next jump, so it is only for those who wait for one.
+    for spectator in (before, after):
+        told = [each["type"] for each in spectator.heard if each["type"] in ("preparing", "jump")]
+        assert told[-1] == "jump"
 
 
 async def test_a_damaged_log_plays_up_to_the_damage_and_is_not_made_again(clients, server, host):
