@@ -62,9 +62,10 @@ async def expect(tx: Transaction, battle: str, due_at: float) -> bool:
     return True
 
 
-async def add_unstreamed(tx: Transaction, id_: str) -> None:
+async def add_unstreamed(tx: Transaction, id_: str, behind: list[str]) -> None:
     """Note a game that was played elsewhere, so that its result can become public."""
-    await tx.execute("INSERT OR IGNORE INTO battles (id, stream) VALUES (?, 'none')", id_)
+    sql = "INSERT OR IGNORE INTO battles (id, stream, behind) VALUES (?, 'none', ?)"
+    await tx.execute(sql, id_, json.dumps(behind))
 
 
 async def show_now(tx: Transaction, battle: str, now: float) -> None:

@@ -244,9 +244,9 @@ class Battles:
             tx.after_commit(partial(self._add_to_row, battle))
         return confirmations
 
-    async def add_unstreamed(self, tx: Transaction, id_: str) -> None:
+    async def add_unstreamed(self, tx: Transaction, id_: str, behind: list[str]) -> None:
         """For a row of `results` that no battle here gave. It is public once it spoils nothing."""
-        await secrecy.add_unstreamed(tx, id_)
+        await secrecy.add_unstreamed(tx, id_, behind)
         tx.after_commit(partial(self._add_to_row, id_))
 
     # Players' messages

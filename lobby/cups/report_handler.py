@@ -71,7 +71,7 @@ class ReportHandler:
             ]
             effects = Effects([each.cup for each in counted], report.battle if is_first else None)
             await reports.note_effects(tx, game, report.id, effects)
-            if not is_here and not self._being_shown(game, report.players):
+            if not is_here:
                 await self._add_to_histories(tx, game, report, counted, now)
         await self._follow_up(counted)
         return Receipt(repeated=False, counted=counted)
@@ -202,11 +202,15 @@ class ReportHandler:
     async def _add_to_histories(
         self, tx: Transaction, game: str, report: Report, counted: list[Counted], now: float
     ) -> None:
-        cup = None
+        """Unless it may be of a battle here. The named cup's rooms' games need no report."""
+        shown = [battle.info for battle in self._being_shown(game, report.players)]
+        if any(not (room := room_of(info)) or room[0] != report.cup for info in shown):
+            return
+        cup, behind = None, [info.id for info in shown]
         if counted:
             views = await self._cache.require(tx, counted[0].cup)
             cup = match_ref(views, views.truth.matches[counted[0].match])
-        if row_id := await reported_games.add(tx, self._battles, game, report, cup, now):
+        if row_id := await reported_games.add(tx, self._battles, game, report, cup, behind, now):
             for each in counted:  # So that it stays hidden while its pairing would spoil a result.
                 await storage.add_battle(tx, each.cup, each.match, row_id)
 

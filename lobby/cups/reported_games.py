@@ -17,13 +17,14 @@ async def add(
     game: str,
     report: Report,
     cup: CupMatchRef | None,
+    behind: list[str],
     now: float,
 ) -> str | None:
     """Store an unrated result, and return the id that stands for its battle, unless it has one."""
     row_id = _row_id(game, report.id)
     if await tx.value("SELECT 1 FROM battles WHERE id = ?", row_id):
         return None
-    await battles.add_unstreamed(tx, row_id)
+    await battles.add_unstreamed(tx, row_id, behind)
     (blue, red), played_on = report.players, report.played_on()
     name = "SELECT coalesce((SELECT name FROM players WHERE id = ?1), ?1)"
     sides: dict[str, Side] = {blue: "blue", red: "red"}

@@ -376,6 +376,10 @@ async def test_a_report_that_names_no_battle_counts_beside_the_rooms_game(
     assert [room["seats"][side]["score"] for side in ("blue", "red")] == score
     assert (await server.report("a", "b", cup=cup.id, battle=battle))["repeated"]
     assert [(await cup.match("W1-1", viewer))["score"] for viewer in ("a", None)] == [score, [0, 0]]
+    assert await history(server, "a") == []
+    await cup.consent("a", False)
+    await until(lambda: history(server, "a"))
+    assert len(await history(server, "a")) == 2
 
 
 @pytest.mark.parametrize("next_game", ["dated", "later", "won by the other"])
