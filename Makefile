@@ -9,14 +9,22 @@ HAS_DOTNET := scripts/dotnet.sh --list-sdks 2>/dev/null | grep -q '^8\.'
 # Only what is imported is compiled, and once: the tests start many processes.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint lint-python lint-javascript lint-csharp unity programs dotnet pins
+.PHONY: demo test compile-tests lint lint-python lint-javascript lint-csharp unity programs dotnet pins
 
 demo: .venv/runtime
 	$(BIN)/tiltyard demo $(FLAGS)
 
+# One C# compiler serves the lint and the tests: see scripts/dotnet.sh.
+STOP_COMPILER := scripts/dotnet.sh stop-compiler
+test: export SharedCompilationId := tiltyard-$(shell echo $$PPID)
 test:
-	@$(MAKE) --no-print-directory -j2 lint
-	$(BIN)/pytest -n 4 --dist worksteal -q $(FLAGS)
+	@$(MAKE) --no-print-directory -j3 lint compile-tests || { $(STOP_COMPILER); exit 1; }
+	@trap '$(STOP_COMPILER)' EXIT; trap exit INT TERM; \
+		$(BIN)/pytest -n 4 --dist worksteal -q $(FLAGS)
+
+# Or each of pytest's processes would compile them all, at the same time. pytest reports any error.
+compile-tests: .venv/development
+	@-$(BIN)/pytest --collect-only $(FLAGS) >/dev/null
 
 lint: lint-python lint-javascript lint-csharp
 

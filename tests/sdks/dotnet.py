@@ -65,4 +65,6 @@ async def compile_csharp(program, sources, libraries, unity=False):
     framework = max(sdk.parents[1].glob(f"packs/{pack}/ref/*"))
     references = [f"-r:{path}" for path in (*framework.glob("*.dll"), *libraries)]
     options += ["-nologo", "-warnaserror", "-nowarn:1701,1702", f"-out:{program}"]
+    if running_compiler := os.environ.get("SharedCompilationId"):  # noqa: SIM112 (MSBuild's name)
+        options.append(f"-shared:{running_compiler}")
     await output_of(DOTNET, sdk / "Roslyn/bincore/csc.dll", *options, *references, *sources)
