@@ -2,11 +2,11 @@ import asyncio
 import contextlib
 import os
 import re
-import subprocess
-import sys
+from functools import partial
 
 import pytest
 
+from tests.forked_command import ForkedCommand
 from tests.processes import ROOT
 from tiltyard_web import tasks
 
@@ -26,13 +26,11 @@ async def test_a_task_that_loses_its_cancellation_is_cancelled_again(clock):
 
 BROKEN = """
 from {module} import {owner}
-from tiltyard_cli.main import main
 
 async def broken(*_):
     raise RuntimeError("the loop broke")
 
 {owner}.{loop} = broken
-main()
 """
 
 
@@ -52,8 +50,11 @@ def test_a_process_whose_essential_loop_fails_exits(tmp_path, request, command, 
     if not command.startswith("serve"):
         settings["REDIS"] = request.getfixturevalue("redis_server").url
     env = os.environ | {f"TILTYARD_{name}": value for name, value in settings.items()}
-    argv = [sys.executable, "-c", program, *command.split()]
-    ended = subprocess.run(argv, capture_output=True, timeout=60, cwd=ROOT, env=env)
-    assert ended.returncode == 1
-    assert b"the loop broke" in ended.stderr
-    assert b"an essential task failed" in ended.stderr
+    log = tmp_path / "output.log"
+    process = ForkedCommand(command.split(), env, ROOT, log, partial(exec, program, {}))
+    try:
+        assert process.wait(60) == 1
+    finally:
+        process.kill()
+    assert "the loop broke" in log.read_text()
+    assert "an essential task failed" in log.read_text()
