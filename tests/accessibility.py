@@ -15,6 +15,16 @@ _DEVELOPERS_TEXT = re.compile(
     r"|Internal|Service)|(String|Input|List|Value) should|Field required|Value error"
     r"|\b[a-z]+(_[a-z]+)+\b|\bundefined\b|\bNaN\b|\[object "
 )
+# A rule's impact is fixed, so the milder rules need not run.
+_SERIOUS_VIOLATIONS = """async () => {
+  const isMild = ({ impact }) => impact === "minor" || impact === "moderate";
+  const mild = axe._audit.rules.filter(isMild).map(({ id }) => [id, { enabled: false }]);
+  const { violations } = await axe.run({
+    rules: Object.fromEntries(mild), resultTypes: ["violations"], preload: false,
+  });
+  return violations.flatMap(({ id, nodes }) =>
+    nodes.map((node) => `${id}: ${node.html.slice(0, 200)}\\n${node.failureSummary}`));
+}"""
 
 
 async def assert_accessible(page):
@@ -24,13 +34,7 @@ async def assert_accessible(page):
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(advice)
     if not await page.evaluate("'axe' in window"):
         await page.evaluate(AXE.read_text())  # the page's policy forbids a script tag
-    results = await page.evaluate("axe.run({resultTypes: ['violations'], preload: false})")
-    serious = [
-        f"{violation['id']}: {node['html'][:200]}\n{node['failureSummary']}"
-        for violation in results["violations"]
-        if violation["impact"] in ("serious", "critical")
-        for node in violation["nodes"]
-    ]
+    serious = await page.evaluate(_SERIOUS_VIOLATIONS)
     assert not serious, "\n".join(serious)
 
 

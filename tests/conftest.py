@@ -9,6 +9,7 @@ import signal
 from pathlib import Path
 
 import pytest
+from aiohttp import web
 from hypothesis import HealthCheck, settings
 
 from tests.clock import MovedClock
@@ -22,20 +23,43 @@ settings.register_profile(
 )
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
+gc.set_threshold(20_000, 10, 10)
+
 # A shell starts a background job with Ctrl-C ignored, and the tests' children would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
-# With no GPU, painting a battle 60 times a second takes most of a core.
+# With no GPU, painting 60 times a second takes most of a core. So scripts draw 20 times a second,
+# also under `page.clock`, endless CSS animations stand still, and transitions end at once.
 FEWER_FRAMES = """
-window.requestAnimationFrame = (draw) => setTimeout(() => draw(performance.now()), 50);
-window.cancelAnimationFrame = (request) => clearTimeout(request);
+const keep = (name, value) => Object.defineProperty(window, name, { get: () => value, set() {} });
+keep("requestAnimationFrame", (draw) => setTimeout(() => draw(performance.now()), 50));
+keep("cancelAnimationFrame", (request) => clearTimeout(request));
+addEventListener("animationstart", ({ target }) => {
+  for (const animation of target.getAnimations({ subtree: true })) {
+    if (animation.effect.getTiming().iterations === Infinity) animation.pause();
+  }
+});
+addEventListener("transitionrun", ({ target }) => {
+  for (const animation of target.getAnimations({ subtree: true })) {
+    if (animation instanceof CSSTransition) animation.finish();
+  }
+});
 """
+CHROMIUM_FLAGS = [
+    *("--disable-background-networking", "--disable-component-update", "--disable-quic"),
+    *("--disable-gpu", "--disable-software-rasterizer"),  # emulating a GPU is slow
+    # Fewer processes, and no spare one for each page.
+    "--in-process-gpu",
+    "--enable-features=NetworkServiceInProcess2,RenderDocument:level/crashed-frame",
+    "--renderer-process-limit=1",
+    "--js-flags=--no-maglev --no-turbofan --single-threaded",  # no page lives long enough to gain
+    "--audio-buffer-size=8192",
+]
 DEBIAN_PACKAGES = {"nginx": "nginx-light", "node": "nodejs", "cc": "gcc", "mono": "mono-devel"}
 
 
 def pytest_collection_finish():
     gc.freeze()  # or each full collection would walk every imported module again
-    gc.set_threshold(20_000, 10, 10)
 
 
 @pytest.fixture(autouse=True)
@@ -115,18 +139,28 @@ def redis_server(needs, tmp_path):
 async def browser(needs):
     from playwright.async_api import async_playwright
 
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-    quiet.append("--renderer-process-limit=1")  # so that it starts no spare for each page
-    no_gpu = ["--disable-gpu", "--disable-software-rasterizer"]  # emulating one is slow
     chromium = shutil.which("chromium-headless-shell") or needs("chromium")  # it starts faster
     async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(executable_path=chromium, args=quiet + no_gpu)
+        browser = await playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
         yield browser
         await browser.close()
 
 
 @pytest.fixture
-async def new_page(browser):
+def _cache_static_files(monkeypatch):
+    """No file changes during a test, and asking again would be half of a later page's cost."""
+    prepare = web.FileResponse.prepare
+
+    def prepare_to_be_cached(response, request):
+        if "/static/" in request.path and "Chrome" in request.headers.get("User-Agent", ""):
+            response.headers["Cache-Control"] = "max-age=600"
+        return prepare(response, request)
+
+    monkeypatch.setattr(web.FileResponse, "prepare", prepare_to_be_cached)
+
+
+@pytest.fixture
+async def new_page(browser, _cache_static_files):
     """`await new_page(phone=True)`: a stranger's browser. A console error fails the test.
 
     A test that expects some takes them out of `page.errors`.

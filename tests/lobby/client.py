@@ -50,6 +50,8 @@ class Site:
             return Answer(response.status, content, response.headers, response.cookies)
 
     async def sign_in(self, page, player, name=None, then="/"):
-        """Sign a browser in as a game would, and wait until it shows `then`."""
-        await page.goto(f"{self.url}/sign-in?next={then}#token={self.token(player, name)}")
-        await page.wait_for_url(self.url + then)
+        """Give a browser a session, by the call that the sign-in page makes, and open `then`."""
+        body = {"token": self.token(player, name)}
+        url = f"{self.url}/api/sessions/token"
+        await page.request.post(url, data=body, fail_on_status_code=True)
+        await page.goto(self.url + then)
