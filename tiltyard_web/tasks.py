@@ -43,12 +43,16 @@ class Tasks:
 
     async def cancel(self) -> None:
         """Python 3.11's `wait_for`, which redis-py uses, can lose a cancellation. So repeat it."""
+        interruption = None
         while self._running:
             for task in self._running:
                 task.cancel()
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(_CANCEL_AGAIN_S):
-                    await asyncio.gather(*self._running, return_exceptions=True)
+            try:
+                await asyncio.wait(self._running, timeout=_CANCEL_AGAIN_S)
+            except asyncio.CancelledError as error:  # No task may outlive its owner.
+                interruption = error
+        if interruption:
+            raise interruption
 
     def _forget(self, task: asyncio.Task[Any]) -> None:
         self._running.discard(task)
