@@ -162,7 +162,8 @@ def check_the_end(view):
 def play_to_the_end(formats, seats, seed):
     random, now = Random(seed), 0
     cup, disturbances = random_event(formats, seats, random), random.randrange(16)
-    while (view := in_truth(cup, now)).state == "running":
+    view = in_truth(cup, now)
+    while view.state == "running":
         assert view.ready, "stuck"
         check(view)
         for match in Random(now).choices(list(view.matches.values()), k=3):
@@ -178,7 +179,7 @@ def play_to_the_end(formats, seats, seed):
             disturb(cup, random, now)
         else:
             play_game(cup, ready[0], random, now)
-        advance(cup, now)
+        view = advance(cup, now).truth
         assert stored == untouched, "a draft wrote in the cup that it was taken from"
     check(view)
     check_the_end(view)
@@ -226,11 +227,12 @@ def test_the_public_view_never_depends_on_a_secret_result(formats, seats, seed):
         stops = isinstance(dry_run, list) and "stopped" in [each.kind for each in dry_run]
         answers, copies, outcomes = [], [], []
         for world in worlds:
-            truth = in_truth(world, later)
-            for hidden in following(truth.matches, secret.id):
+            views = CupViews(world, later)
+            for hidden in following(views.truth.matches, secret.id):
                 if hidden.state == "ready" and not hidden.play.games:
                     results.record(world, hidden.id, Game(Verdict(hidden.players[0]), later, later))
-            copies.append(CupViews(world, later).public_copy())
+                    views = CupViews(world, later)
+            copies.append(views.public_copy())
             try:
                 if other and roll < 0.4:
                     results.record(world, other.id, Game(Verdict(winner), later, later))
