@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import math
+import sqlite3
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -86,7 +87,7 @@ class WebhookSender:
                         return
                     await asyncio.sleep(wait_s)
                 sleep_s = await self._time_to_next(url)
-            except Exception:
+            except sqlite3.Error:
                 log.exception("Could not send the webhooks for %s", _host(url))
                 sleep_s = _PAUSE_AFTER_ERROR_S
             await wait_at_most(changed, sleep_s)
@@ -115,10 +116,10 @@ class WebhookSender:
         url = webhook["url"]
         body_format = self._formats[url]
         is_chat = body_format != "json"
-        if not self._is_wanted(webhook):
-            await self._delete(webhook)
-            return 0
         try:
+            if not self._is_wanted(webhook):
+                await self._delete(webhook)
+                return 0
             status, headers, reason = await self._post(http, webhook)
         except Exception as error:  # Counted as an attempt, so no event can block its address.
             await self._retry_or_drop(webhook, type(error).__name__)  # Its text may quote the URL.

@@ -9,6 +9,7 @@ from standardwebhooks import Webhook
 from lobby.webhooks.events import Event
 from lobby.webhooks.outbox import Outbox
 from lobby.webhooks.rate_limits import retry_after_s
+from lobby.webhooks.sender import WebhookSender
 from lobby.webhooks.settings import WebhookSettings
 from tests.lobby.receiver import Receiver
 from tests.lobby.webhooks.delivery import SECRET, delivering, emptied, manual_sample, settings_for
@@ -185,3 +186,22 @@ async def test_an_address_gets_only_what_its_filters_allow(store, clock, receive
 def test_a_misspelt_address_is_refused(address):
     with pytest.raises(ValidationError, match=next(iter(address))):
         settings_for({"url": "http://127.0.0.1/", **address})
+
+
+async def test_a_fault_in_the_senders_loop_ends_it_and_so_the_process(store, clock, receiver):
+    settings = settings_for(receiver.url)
+    sender = WebhookSender(store, Outbox(settings, clock), settings, clock)
+    sender._time_to_next = None
+    with pytest.RaisesGroup(TypeError):
+        await sender.run()
+
+
+async def test_an_unreadable_webhook_blocks_no_other(store, clock, receiver):
+    settings = settings_for(receiver.url)
+    for name in ("damaged", "whole"):
+        await add(store, Outbox(settings, clock), name)
+    async with store.write() as tx:
+        await tx.execute("UPDATE webhooks SET data = '{' WHERE data LIKE '%damaged%'")
+    async with delivering(store, settings, clock):
+        await emptied(store, clock)
+    assert names(receiver) == ["whole"]
