@@ -45,7 +45,8 @@ class Admission:
             # No await from here on: the checks still hold when the seat is taken.
             side = _side_for(running, player)
             if sign_in.lapsed and not _keeps_seat(running, player):
-                raise sign_in.lapsed
+                # A copy: once raised, it holds this frame, which would make a cycle.
+                raise Refusal(sign_in.lapsed.code, sign_in.lapsed.message)
             self.require_free(player.id, unless_in=running)
             if socket.socket.closed:  # Such as by signing out meanwhile.
                 raise Refusal("signed_out", "This connection has ended.")

@@ -1,11 +1,16 @@
 """A seat outlasts the token that took it."""
 
+import gc
+
 import pytest
 
 from lobby import admin_actions
 from lobby.staff.powers import Powers
 from lobby.store import DATABASE_FILE, Store
 from tests.lobby.identity.test_jwks import issuer  # noqa: F401
+from tests.relay.clients import eventually
+from tests.relay.test_memory import no_collections  # noqa: F401
+from tiltyard_web.refusal import Refusal
 
 ANN = {"name": "Ann", "password": "correct horse"}
 
@@ -59,6 +64,20 @@ async def test_a_seat_that_was_left_is_not_kept(room_server, clock):
     await ann.next("closed")
     clock.wall_error_s = 120
     assert await (await knock(room_server, path, token)).turned_away() == ("token_expired", 4500)
+
+
+@pytest.mark.usefixtures("no_collections")
+async def test_refusing_an_expired_token_leaves_no_cycle(room_server, clock):
+    def refusals():
+        return {id(each) for each in gc.get_objects() if type(each) is Refusal}
+
+    token = room_server.site.token("ann", exp=clock.now() + 60)
+    path, ann, host = await battle_of(room_server, token)
+    await host.end(room_server.start["battle"], "blue")
+    await ann.phase("game_over")
+    clock.wall_error_s, before = 120, refusals()
+    assert await (await knock(room_server, path, token)).turned_away() == ("token_expired", 4500)
+    await eventually(lambda: refusals() <= before)
 
 
 async def test_only_the_token_that_last_took_the_seat_keeps_it(room_server, clock):
