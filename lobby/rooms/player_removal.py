@@ -40,9 +40,10 @@ class RoomRemoval:
                 await tx.execute(
                     f"DELETE FROM rooms WHERE id = ?2 AND {_PLAYS_THERE}", player, room
                 )
+                # Without the outer `json()`, a newer SQLite stores the list as a string.
                 await tx.execute(
                     f"""UPDATE rooms SET terms = json_set(terms, '$.casters',
-                            (SELECT json_group_array(json(value)) {_CASTERS} != ?1))
+                            json((SELECT json_group_array(json(value)) {_CASTERS} != ?1)))
                         WHERE id = ?2""",
                     *(player, room),
                 )

@@ -48,13 +48,14 @@ CREATE TABLE deleted_bans (
 CREATE TABLE ban_key (key BLOB NOT NULL) STRICT;
 INSERT INTO ban_key VALUES (randomblob(32));
 
--- An event's log listed its co-organisers by name alone.
-UPDATE cups SET record = json_set(record, '$.actions', (
+-- An event's log listed its co-organisers by name alone. Without `json()`, a newer SQLite stores
+-- a subquery's JSON as a string.
+UPDATE cups SET record = json_set(record, '$.actions', json((
     SELECT json_group_array(json(iif(
         json_extract(value, '$.kind') = 'organisers',
-        json_set(value, '$.named', (
+        json_set(value, '$.named', json((
             SELECT json_group_object(players.id, name) FROM players
-            WHERE instr(', ' || json_extract(value, '$.detail') || ', ', ', ' || name || ', '))),
+            WHERE instr(', ' || json_extract(value, '$.detail') || ', ', ', ' || name || ', ')))),
         value)))
-    FROM json_each(record, '$.actions')))
+    FROM json_each(record, '$.actions'))))
 WHERE preset = 'event' AND instr(record, '"kind":"organisers"');

@@ -11,6 +11,7 @@ from playwright.async_api import expect
 from lobby import admin_actions
 from lobby.personal_data import eraser
 from lobby.personal_data.tables import TABLES
+from lobby.rooms.player_removal import RoomRemoval
 from lobby.staff.powers import Powers
 from lobby.store import DATABASE_FILE, Store
 from tests.lobby.client import HOST
@@ -248,3 +249,13 @@ async def test_on_a_phone_an_account_is_renamed_downloaded_and_deleted(site, new
     await expect(page.get_by_role("link", name="Sign in", exact=True).first).to_be_visible()
     await until_erased(site.data, "Zebulon", made["player"]["id"])
     await do(site, "POST", "/api/accounts", ACCOUNT)
+
+
+async def test_a_stored_room_keeps_its_other_casters(store):
+    casters = [{"id": "gone", "name": "Gone"}, {"id": "cy", "name": "Cy"}]
+    terms = {"blue": {"id": "ann"}, "red": {"id": "bob"}, "casters": casters}
+    async with store.write() as tx:
+        sql = "INSERT INTO rooms VALUES ('r', NULL, NULL, ?, '{}', 0, NULL, 0, 0)"
+        await tx.execute(sql, json.dumps(terms))
+    await RoomRemoval(store, None).leave_stored("gone")
+    assert json.loads(await store.value("SELECT terms FROM rooms"))["casters"] == casters[1:]
