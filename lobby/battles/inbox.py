@@ -97,10 +97,12 @@ class Inbox:
     def follow_series(self) -> None:
         """Show each battle that no longer waits for another, and send spectators on to it."""
         battles = self._battles
-        for battle in list(battles.tracked.values()):
+        # A closed battle too: its worker cannot finish the log while it is hidden.
+        for battle in list(battles.held.values()):
             if battle.orders.hidden and not battles.must_hide(battle.info):
                 battles.order(battle, hidden=False)
-            self._list_if_due(battle)
+            if not battle.orders.closed:
+                self._list_if_due(battle)
 
     def _battles_of(self, worker: str) -> list[TrackedBattle]:
         return [battle for battle in self._battles.held.values() if battle.worker == worker]
