@@ -25,6 +25,7 @@ class LocalWorker(Worker):
         super().__init__(battles, hosts, send, tasks)
         self._lobby = lobby
         lobby.tell_replay = self._tell_replay
+        lobby.is_marked_stopped = battles.logs.is_marked_stopped
 
     async def replay_opened(self, battle: Battle) -> None:
         orders = await self._lobby.orders_of(battle.info.id)

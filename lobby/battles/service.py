@@ -45,6 +45,8 @@ class Battles:
         """A player's present name, from their id and the name that a battle began with."""
         self.tell_replay: Callable[[Orders], None] = lambda _orders: None
         """Applies orders to a battle's finished log, which is here or will come."""
+        self.is_marked_stopped: Callable[[str], bool] = lambda _battle: False
+        """By `tell_replay`. After a crash or a restore, a stopped battle may have no row."""
         self._settings = settings
         self._clock = clock
         self._store = store
@@ -117,6 +119,8 @@ class Battles:
         orders = await table.orders_of(self._store, battle)
         if held := self.held.get(battle):
             return held.orders
+        if self.is_marked_stopped(battle):
+            orders = replace(orders, stopped=True)
         if added := self.unstored_orders.get(battle, before):
             stopped = orders.stopped or added.stopped
             return replace(orders, stopped=stopped, next=added.next or orders.next)

@@ -43,6 +43,7 @@ class LogFolder:
         self.path = path
         self._disk = disk
         self._clock = clock
+        self._unwritten_stops: set[str] = set()
 
     def create(self, battle: str) -> BattleLog:
         return BattleLog(LogFiles(self.path, battle), self._disk, self._clock)
@@ -63,8 +64,17 @@ class LogFolder:
 
     def mark_stopped(self, battle: str) -> None:
         """Its log need not be here. A mark that cannot be written is left to the database."""
+
+        def write() -> None:
+            LogFiles(self.path, battle).mark_stopped()
+            self._unwritten_stops.discard(battle)
+
         if _BATTLE_ID.fullmatch(battle):
-            self._disk.submit(LogFiles(self.path, battle).mark_stopped)
+            self._unwritten_stops.add(battle)
+            self._disk.submit(write)
+
+    def is_marked_stopped(self, battle: str) -> bool:
+        return battle in self._unwritten_stops or LogFiles(self.path, battle).stopped.exists()
 
     def has_finished(self, battle: str) -> bool:
         return LogFiles(self.path, battle).finished.exists()

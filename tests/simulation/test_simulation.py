@@ -18,6 +18,17 @@ def test_no_seed_breaks_a_promise(first):
     assert {seed: faults for seed in range(first, first + 50) if (faults := simulate(seed))} == {}
 
 
+@pytest.mark.parametrize(
+    "seed",
+    [
+        pytest.param(4299, id="a battle is closed while it is hidden"),
+        pytest.param(9573, id="a battle with no row is stopped"),
+    ],
+)
+def test_a_rare_seed_breaks_no_promise(seed):
+    assert simulate(seed) == []
+
+
 def refs_are_known_only_to_their_worker():
     return mock.patch.object(HostRequests, "battle_with_ref", return_value=None)
 
