@@ -26,6 +26,7 @@ class LocalWorker(Worker):
         self._lobby = lobby
         lobby.tell_replay = self._tell_replay
         lobby.is_marked_stopped = battles.logs.is_marked_stopped
+        lobby.flush_marks = battles.disk.flush
 
     async def replay_opened(self, battle: Battle) -> None:
         orders = await self._lobby.orders_of(battle.info.id)

@@ -158,7 +158,8 @@ class Recorder:
         for id_, orders in added.items():
             if battles.unstored_orders[id_] is orders:
                 del battles.unstored_orders[id_]
-        if self._clock.monotonic() >= battles.old_leases_end_at:
+        if unconfirmed and self._clock.monotonic() >= battles.old_leases_end_at:
+            await battles.flush_marks()  # A battle that has no row has only its mark.
             for confirmation in unconfirmed:
                 complete(confirmation)
 

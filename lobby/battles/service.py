@@ -1,7 +1,7 @@
 """What rooms and cups ask of battles. Orders leave at once, before anything is written."""
 
 import asyncio
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Awaitable, Callable, Collection, Iterable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -47,6 +47,7 @@ class Battles:
         """Applies orders to a battle's finished log, which is here or will come."""
         self.is_marked_stopped: Callable[[str], bool] = lambda _battle: False
         """By `tell_replay`. After a crash or a restore, a stopped battle may have no row."""
+        self.flush_marks: Callable[[], Awaitable[None]] = partial(asyncio.sleep, 0)
         self._settings = settings
         self._clock = clock
         self._store = store

@@ -1,5 +1,6 @@
 """When a result may be known, if its battle is unknown, lost or stopped."""
 
+import threading
 import time
 
 import pytest
@@ -72,3 +73,15 @@ async def test_a_stop_during_the_tail_leaves_the_players_their_replay_after_a_re
     assert [game["replay"] for game in await games(site)] == [False]
     assert [game["replay"] for game in await games(site, "b")] == [True]
     assert (await site.call("GET", "/api/live"))["replays"] == []
+
+
+async def test_the_stop_of_a_battle_with_no_row_is_confirmed_only_once_it_is_on_disk(site):
+    registry, disk_is_free = site.battle_server.battles, threading.Event()
+    battles = registry.context.listener._lobby
+    registry.disk.submit(lambda: disk_is_free.wait(10))
+    confirmation = battles.stop("0" * 24)
+    await eventually(lambda: not battles.unstored_orders)
+    assert not confirmation.done()
+    disk_is_free.set()
+    assert await confirmation is None
+    assert registry.logs.stopped() == ["0" * 24]
