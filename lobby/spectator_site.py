@@ -17,6 +17,7 @@ from lobby.store import Row, Store
 from relay.battle.refusals import stopped
 from relay.battle.watch_access import LiveMatch, Site
 from tiltyard_web.clock import Clock
+from tiltyard_web.scheduler import gather_with_pauses
 
 _RECENT_REPLAYS = 12
 _CACHED_S = 1
@@ -57,7 +58,7 @@ class SpectatorSite(Site):
         infos = [each.info for each in tracked.values() if each.on_air]
         listed = (tracked.get(info.id) for info in await self._cups.listed(infos, player_id))
         names = self._battles.names
-        return [
+        return await gather_with_pauses(
             LiveMatch(
                 each.info.renamed(names(each.info)),
                 each.state.watching,
@@ -66,7 +67,7 @@ class SpectatorSite(Site):
             )
             for each in listed
             if each and each.on_air
-        ]
+        )
 
     async def recent_replays(self) -> list[dict[str, Any]]:
         """A cup that is not listed is found only by its link, and so are its replays."""
