@@ -119,3 +119,5 @@ async def test_a_page_whose_session_ends_says_so_and_offers_sign_in(server, new_
     await refresh(page)
     await press(page, "PLAY")
     await page.wait_for_url("**/rooms/*")
+    # A request that the page makes just as its session ends is refused, and the browser logs that.
+    page.errors[:] = [error for error in page.errors if "status of 401" not in error]
