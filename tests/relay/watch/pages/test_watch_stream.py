@@ -196,8 +196,9 @@ async def test_it_moves_on_only_for_those_who_do_nothing_and_back_returns(serve,
         await expect(rewatching.locator("#message-next")).to_be_visible()
         for page in pages:
             await page.clock.fast_forward(7000)
-        await expect(idle).to_have_url(f"{server.url}/watch/{second.id}")
+        await idle.wait_for_url(f"{server.url}/watch/{second.id}")  # and until it has loaded
         await idle.go_back()
+        await idle.wait_for_url(f"{server.url}/watch/{battle.id}")
         await sees(idle)
         assert {page.url for page in pages} == {f"{server.url}/watch/{battle.id}"}
 
