@@ -103,6 +103,7 @@ async def test_a_page_whose_session_ends_says_so_and_offers_sign_in(server, new_
     page = await new_page()
     for path in (f"{own}/organise", "/", "/live"):
         await server.sign_in(page, "a", then=path)
+        await page.wait_for_load_state("networkidle")  # A late answer would reload the page.
         await page.context.clear_cookies()
         await refresh(page)
         await expect(page.get_by_role("alert")).to_contain_text("You are signed out")
